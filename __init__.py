@@ -1,0 +1,3 @@
+"""Find the key sentences of a Chinese or English document."""
+
+__version__ = "0.1.0"

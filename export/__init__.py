@@ -1,0 +1,1 @@
+"""The torch workspace: training, and turning checkpoints into bundles."""

@@ -1,0 +1,1 @@
+"""Everything that runs without torch: from a file to its key sentences."""
