@@ -1,0 +1,91 @@
+"""Tell a full stop from the dot of a number, an address, an initial or an abbreviation."""
+
+import re
+
+from kse_edge.runtime.splitting.spans import is_wide
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_NEVER_LAST = _words(
+    "Mr Mrs Ms Mx Messrs Dr Drs Prof Rev Fr Hon Pres Gov Sen Sens Rep Reps Gen Col Maj Capt Lt Sgt "
+    "Cpl Pvt Pfc Spc Adm Cmdr Brig Det Insp Supt Mt Ft MR MRS DR e.g E.g i.e I.e cf Cf vs Vs VS v viz"
+)
+_BEFORE_NUMBER = _words(
+    "no nos fig figs eq eqs tab vol vols ch chap sec art p pp para ref refs ver ext tel est ca c "
+    "approx max min jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun rs"
+)
+_SOMETIMES_LAST = _words(
+    "etc al inc ltd co corp bros jr sr st ave blvd rd dept univ assn govt approx misc esp incl resp "
+    "ed eds fig eq sp spp var oz lb lbs ft sq jan feb aug sept oct nov dec calif fla ph.d"
+)
+_SENTENCE_STARTERS = _words(
+    "A After All Also An And As At Both But For He Her His How However I If In It Its Many "
+    "Meanwhile Most My Now On Our Please She So Some That The Their Then There These They This "
+    "Those We What When While Why Yet You"
+)
+_LAST_WORD = re.compile(r"[A-Za-z\d.'’&]*")  # matched against reversed text
+_NEXT_WORD = re.compile(r"[\"“‘(]?([A-Za-z]+)(?![.\w-])")
+_DOTTED = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]")
+_ITEM_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*|[A-Za-z]|[IVX]{1,4}|[ivx]{1,4}")
+
+
+def starts_sentence(text: str, position: int) -> bool:
+    """Whether the word here is one that is capitalised only at the start of a sentence."""
+    word = _NEXT_WORD.match(text, position)
+    return word is not None and word[1] in _SENTENCE_STARTERS
+
+
+def is_full_stop(text: str, start: int, dot: int, following: int) -> bool:
+    """Whether the dot ends the sentence begun at `start`, given the next word's offset."""
+    before, after = text[dot - 1 : dot], text[following]
+    touching = following == dot + 1
+    if is_wide(before) and not before.isdigit():
+        if dot - start <= 3 and not text[start:dot].strip("一二三四五六七八九十"):
+            return False
+        names_file = after.islower() or text.startswith("NET", following)
+        return not (touching and names_file and text[dot] == ".")
+    word = _word_before(text, start, dot)
+    if touching and not is_wide(after):
+        return _is_missing_space(text, word, dot)
+    if touching and after.isdigit():
+        return False
+    if _is_item_number(text, start, dot - len(word), word, after):
+        return False
+    if word in _NEVER_LAST or (after.isdigit() and word.lower() in _BEFORE_NUMBER):
+        return False
+    if len(word) == 1 and word.isupper():
+        ends_chinese = is_wide(after) and text[dot - 2 : dot - 1].isalpha()  # 维生素C.
+        return ends_chinese or starts_sentence(text, following)
+    if word.lower() in _SOMETIMES_LAST or ("." in word and _DOTTED.fullmatch(word)):
+        return starts_sentence(text, following)
+    if after.islower() and not text[following + 1 : following + 2].isupper():
+        return not word or (word.islower() and len(word) > 1)  # text typed without capitals
+    return True
+
+
+def _word_before(text: str, start: int, dot: int) -> str:
+    reversed_word = _LAST_WORD.match(text[max(start, dot - 16) : dot][::-1])
+    return reversed_word[0][::-1].lstrip("'’") if reversed_word else ""
+
+
+def _is_missing_space(text: str, word: str, dot: int) -> bool:
+    """As in "it ended.The next" and "(P<0.05).2组", but not "3.5", "a.txt" or "System.Text"."""
+    if text[dot - 1 : dot] in (")", "%", "”"):
+        return not text[dot + 1].islower()
+    return word.isalpha() and word.islower() and len(word) > 2 and starts_sentence(text, dot + 1)
+
+
+def _is_item_number(text: str, start: int, position: int, word: str, after: str) -> bool:
+    if not _ITEM_NUMBER.fullmatch(word):
+        return False
+    lead = text[max(start, position - 4) : position]
+    if not lead.strip("#*-•(（ "):
+        return True
+    if not word.isdigit():
+        return False
+    if lead.rstrip().endswith(("：", "；", ":", ";")):
+        return not lead[-2:-1].isdigit()
+    return is_wide(after) and lead[-1] in " ，,"

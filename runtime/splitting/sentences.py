@@ -1,0 +1,47 @@
+"""Split a document into sentence spans."""
+
+from kse_edge.runtime.splitting.boundaries import sentence_ranges
+from kse_edge.runtime.splitting.headings import is_table_row, mark_headings
+from kse_edge.runtime.splitting.limits import ALWAYS_FITS, bounded_ranges
+from kse_edge.runtime.splitting.paragraphs import split_paragraphs
+from kse_edge.runtime.splitting.spans import Span, find_letter_or_digit, is_terminated
+from kse_edge.runtime.splitting.wraps import Unwrapped
+
+
+def split_sentences(text: str) -> list[Span]:
+    """Ordered, trimmed and bounded spans that hold every letter and digit of the text."""
+    spans: list[Span] = []
+    bare_lines: dict[int, str] = {}
+    for lines in split_paragraphs(text):
+        if len(lines) == 1:
+            offset, paragraph = lines[0]
+            ranges = _ranges(paragraph)
+            spans += [Span(offset + start, offset + end, False) for start, end in ranges]
+            last_line = 0
+        else:
+            unwrapped = Unwrapped(lines)
+            paragraph = unwrapped.text
+            ranges = _ranges(paragraph)
+            spans += [Span(*unwrapped.locate(start, end), False) for start, end in ranges]
+            last_line = unwrapped.line_starts[-1]
+        if ranges and paragraph[-1] != "。" and ranges[-1][0] in (0, last_line):
+            line = paragraph[ranges[-1][0] :]
+            if not is_terminated(line) or is_table_row(line):
+                bare_lines[len(spans) - 1] = line
+    if bare_lines:
+        mark_headings(spans, bare_lines)
+    return spans
+
+
+def _ranges(paragraph: str) -> list[tuple[int, int]]:
+    """The paragraph's bounded sentences. Stray marks and emoji join the sentence before them."""
+    ranges: list[tuple[int, int]] = []
+    for start, end in sentence_ranges(paragraph):
+        if end - start > ALWAYS_FITS:
+            pieces = bounded_ranges(paragraph, start, end)
+            ranges += [piece for piece in pieces if find_letter_or_digit(paragraph, *piece)]
+        elif paragraph[start].isalnum() or find_letter_or_digit(paragraph, start, end):
+            ranges.append((start, end))
+        elif ranges and end - ranges[-1][0] <= ALWAYS_FITS:
+            ranges[-1] = ranges[-1][0], end
+    return ranges
