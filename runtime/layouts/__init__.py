@@ -1,0 +1,22 @@
+"""The two graph layouts, behind one interface: from tokens to token log-probabilities."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from kse_edge.runtime.arrays import Floats
+from kse_edge.runtime.layouts.packed import PackedModel
+from kse_edge.runtime.layouts.standard import StandardModel
+from kse_edge.runtime.manifest import Manifest
+from kse_edge.runtime.sessions import Device
+from kse_edge.runtime.windows import Window
+
+
+class Model(Protocol):
+    def log_probs(self, windows: Sequence[Window]) -> list[Floats]:
+        """For each window, the log-probabilities of its candidates' tokens, one after another."""
+
+
+def open_model(folder: Path, manifest: Manifest, device: Device, threads: int) -> Model:
+    layout = PackedModel if manifest.layout == "packed" else StandardModel
+    return layout(folder, manifest, device, threads)

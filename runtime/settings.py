@@ -1,0 +1,60 @@
+"""How a model expects to be prompted and scored: the contents of `kse_edge.json`."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+Formula = Literal["log-probability", "probability"]
+
+SETTINGS_FILE = "kse_edge.json"
+# Attention needs memory in the square of the window.
+MAX_WINDOW_TOKENS = 2048
+
+
+@dataclass(frozen=True)
+class Settings:
+    encoder_prompt: str = "文章: "
+    decoder_prompt: str = "这篇文章的关键句是: "
+    window_tokens: int = 512
+    context_tokens: int = 64
+    candidate_tokens: int = 32
+    formula: Formula = "log-probability"
+    length_exponent: float = 1.0
+    position_weight: float = 0.6
+    position_scale: float = 200.0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            _check_kind(field.name, getattr(self, field.name), type(field.default))
+        if self.formula not in get_args(Formula):
+            raise ValueError(f"formula must be one of {get_args(Formula)}, not {self.formula!r}")
+        if not 16 <= self.window_tokens <= MAX_WINDOW_TOKENS:
+            raise ValueError(f"window_tokens must be between 16 and {MAX_WINDOW_TOKENS}")
+        if not 0 <= self.context_tokens <= self.window_tokens // 2:
+            raise ValueError("context_tokens must be between 0 and half of window_tokens")
+        if not 1 <= self.candidate_tokens <= self.window_tokens:
+            raise ValueError("candidate_tokens must be between 1 and window_tokens")
+        if self.position_scale <= 0:
+            raise ValueError("position_scale must be positive")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / SETTINGS_FILE
+        try:
+            return cls(**json.loads(path.read_bytes()))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{path} is not a valid settings file: {error}") from error
+
+    def write(self, folder: Path) -> None:
+        content = json.dumps(asdict(self), ensure_ascii=False, indent=2)
+        (folder / SETTINGS_FILE).write_text(content + "\n", encoding="utf-8")
+
+
+def _check_kind(name: str, value: object, kind: type) -> None:
+    if kind is float:
+        if not isinstance(value, int | float) or not math.isfinite(value):
+            raise ValueError(f"{name} must be a finite number, not {value!r}")
+    elif not isinstance(value, kind):
+        raise ValueError(f"{name} must be of type {kind.__name__}, not {value!r}")
