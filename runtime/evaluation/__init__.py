@@ -1,0 +1,1 @@
+"""Measure rankings against (text, summary) pairs."""
