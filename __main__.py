@@ -1,0 +1,3 @@
+from kse_edge.cli import main
+
+main()

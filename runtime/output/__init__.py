@@ -1,0 +1,1 @@
+"""Results -> lines, JSON or a page, in which a user's text stays text."""

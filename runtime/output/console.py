@@ -1,0 +1,31 @@
+"""The process's standard streams."""
+
+import io
+import os
+import sys
+
+from kse_edge.runtime.output.escaping import as_text
+
+
+def prepare_streams() -> None:
+    """Pipes and files get UTF-8 in any locale; a terminal spells out what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def discard_stdout() -> None:
+    """After a failed write, keep the interpreter's last flush from failing again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def report(message: str) -> None:
+    print(f"kse-edge: {as_text(message)}", file=sys.stderr)
+
+
+def describe(error: Exception) -> str:
+    """The error's message, without Python's `[Errno 13]`."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
