@@ -22,7 +22,7 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
             raise ValueError(
                 f"not valid {encoding} text ({error}); leave out --encoding, or name the right one"
             ) from None
-        text = _decode_detected(data)
+        text = data.decode(_detect(data))
     if "\0" in text:
         raise ValueError(
             "binary data, not text (it holds NUL bytes); "
@@ -31,7 +31,16 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
     return text.lstrip("\ufeff")
 
 
-def _decode_detected(data: bytes) -> str:
+def sample_encoding(sample: bytes) -> str:
+    """The encoding that `decode_text` finds for the start of a file, cut between characters."""
+    try:
+        sample.decode()
+    except UnicodeError:
+        return _detect(sample)
+    return "utf-8"
+
+
+def _detect(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(
@@ -46,5 +55,6 @@ def _decode_detected(data: bytes) -> str:
     if best.encoding == "cp950":
         # Big5 wins ties by alphabet. Real Big5 turns into private-use characters in GB18030.
         readings = (str(match) for match in matches if match.encoding == "gb18030")
-        return next((text for text in readings if not re.search(_PRIVATE_USE, text)), str(best))
-    return str(best)
+        if any(not re.search(_PRIVATE_USE, text) for text in readings):
+            return "gb18030"
+    return best.encoding

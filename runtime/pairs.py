@@ -1,0 +1,102 @@
+"""Read (text, summary) pairs, for training and evaluation."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from kse_edge.runtime.lines import MAX_LINE_CHARS, Line, read_lines
+from kse_edge.runtime.records import Record, parse_records
+
+# The usual test split of LCSTS keeps the pairs that its annotators scored 3 or more out of 5.
+MIN_HUMAN_SCORE = 3
+# LCSTS looks like XML but is not: attributes are unquoted and nothing is escaped.
+_LCSTS_START = "<doc id="
+_LCSTS_FIELDS = ("human_label", "summary", "short_text")
+
+
+class Pair(NamedTuple):
+    text: str
+    summary: str
+
+
+def read_pairs(
+    path: str | Path,
+    text_field: str = "text",
+    summary_field: str = "summary",
+    *,
+    min_score: int = MIN_HUMAN_SCORE,
+    encoding: str | None = None,
+) -> Iterator[Pair]:
+    """The pairs of a JSONL, CSV, TSV or LCSTS file, lazily. It may be compressed as .gz or .xz.
+
+    `min_score` applies to LCSTS pairs that have a human score. A bad record raises ValueError.
+    """
+    path = Path(path)
+    lines = read_lines(path, encoding)
+    first = next((line for line in lines if not line.blank), None)
+    if first is None:
+        raise ValueError(f"{path} is empty.")
+    lines = chain([first], lines)
+    if first.text.lstrip().startswith(_LCSTS_START):
+        records = (each for each in _lcsts_records(lines) if _is_scored_at_least(each, min_score))
+        text_field, summary_field = "short_text", "summary"
+    else:
+        records = (each for each in parse_records(lines, path, (text_field, summary_field)))
+    for record in records:
+        try:
+            yield Pair(_text_of(record, text_field), _text_of(record, summary_field))
+        except ValueError as error:
+            raise ValueError(f"{path}, line {record.line}: {error}.") from None
+
+
+def _text_of(record: Record, name: str) -> str:
+    if record.error:
+        raise ValueError(record.error)
+    value = record.get(name)
+    if value is None:
+        raise ValueError(f"it has no {name!r}; its fields are {repr(list(record.fields))[:200]}")
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        value = "\n".join(value)
+    if not isinstance(value, str):
+        raise ValueError(f"{name!r} must be a string or a list of strings")
+    if not value.strip():
+        raise ValueError(f"{name!r} is blank. Fill it in, or remove the record")
+    return value
+
+
+def _lcsts_records(lines: Iterator[Line]) -> Iterator[Record]:
+    block: list[str] = []
+    start = size = 0
+    for line in lines:
+        text = line.text.strip()
+        size += len(text)
+        if line.error or size > MAX_LINE_CHARS:
+            limit = f"its <doc> has more than {MAX_LINE_CHARS:,} characters"
+            yield Record(line.number, error=line.error or limit)
+            return
+        if block and text.startswith(_LCSTS_START):
+            break
+        if text:
+            start = start if block else line.number
+            block.append(text)
+        if text.endswith("</doc>"):
+            yield Record(start, _lcsts_fields("\n".join(block)))
+            block, size = [], 0
+    if block:
+        yield Record(start, error="its <doc> is not closed")
+
+
+def _lcsts_fields(block: str) -> dict[str, str]:
+    fields = {}
+    for name in _LCSTS_FIELDS:
+        content, closed, _ = block.partition(f"<{name}>")[2].partition(f"</{name}>")
+        if closed:
+            fields[name] = content.strip()
+    return fields
+
+
+def _is_scored_at_least(record: Record, min_score: int) -> bool:
+    score = record.fields.get("human_label", "")
+    return not re.fullmatch("[0-9]", score) or int(score) >= min_score
