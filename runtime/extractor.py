@@ -1,8 +1,9 @@
 """The public interface: load a bundle, then extract or score."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from types import EllipsisType
@@ -37,6 +38,10 @@ class KeySentence:
     end: int
     score: float
     rank: int
+
+
+# A scored text: it selects by the options' budgets and order, without running the model again.
+Ranking = Callable[[Options], list[KeySentence]]
 
 
 class Extractor:
@@ -127,13 +132,18 @@ class Extractor:
         self, texts: Iterable[str], options: Options
     ) -> Iterator[list[KeySentence] | Exception]:
         """Like `extract_many`, but a refused text yields its error, and the rest go on."""
-        prepared = (self._try_prepare(text, options.unit) for text in texts)
+        for each in self.try_rank_many(texts, options.unit):
+            yield each if isinstance(each, Exception) else each(options)
+
+    def try_rank_many(self, texts: Iterable[str], unit: Unit) -> Iterator[Ranking | Exception]:
+        """Like `try_extract_many`, but each text is scored once, for any number of selections."""
+        prepared = (self._try_prepare(text, unit) for text in texts)
         for group in read_ahead(prepared, _size):
             documents = [each for each in group if isinstance(each, Document)]
             scores = iter(self._score_windows([w for each in documents for w in each.windows]))
             for each in group:
                 if isinstance(each, Document):
-                    yield self._choose(each, islice(scores, len(each.windows)), options)
+                    yield partial(self._choose, each, list(islice(scores, len(each.windows))))
                 else:
                     yield each
 
