@@ -6,11 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from kse_edge.runtime.evaluation.measures import MIN_HUMAN_SCORE
 from kse_edge.runtime.lines import MAX_LINE_CHARS, Line, read_lines
 from kse_edge.runtime.records import Record, parse_records
 
-# The usual test split of LCSTS keeps the pairs that its annotators scored 3 or more out of 5.
-MIN_HUMAN_SCORE = 3
 # LCSTS looks like XML but is not: attributes are unquoted and nothing is escaped.
 _LCSTS_START = "<doc id="
 _LCSTS_FIELDS = ("human_label", "summary", "short_text")

@@ -1,0 +1,16 @@
+"""What an evaluation can measure. Kept light, because the command line imports it."""
+
+from enum import StrEnum
+
+DEFAULT_BUDGET = 50
+# The usual test split of LCSTS keeps the pairs that its annotators scored 3 or more out of 5.
+MIN_HUMAN_SCORE = 3
+
+
+class Measure(StrEnum):
+    """Coverage with ROUGE, or the paper's protocol with the headline in one of three places."""
+
+    COVERAGE = "coverage"
+    APPENDED = "appended"
+    INSERTED = "inserted"
+    FIRST = "first"
