@@ -62,7 +62,8 @@ def _json_record(line: Line) -> Record:
     except RecursionError:
         return too_deep
     except ValueError as error:
-        cause = f"{error.msg}, column {error.colno}" if hasattr(error, "colno") else error
+        # The decoder's own message would name a line too, always the first.
+        cause = re.sub(r"line \d+ | \(char \d+\)", "", str(error))
         return Record(line.number, error=f"it is not one line of valid JSON ({cause})")
     if not isinstance(value, dict):
         return Record(line.number, error="it is not a JSON object")
