@@ -37,11 +37,13 @@ _TAIL = re.compile(
     rf"((?:[{STOPS}…”’」』）)\]】〕》¹²³⁰⁴-⁹]| \.(?!\w)| ”|[\"'＂](?![\w\"'(（《])"
     rf"|\[(?:注 ?)?\d[\d,，–-]{{0,12}}\])*+)[{BLANKS}]*+"
 )
-_CHINESE_CONTINUATION = re.compile(
-    r"的(?!确|確)|之[类類]|[和与與或及][“「]|[^，。！？；：,.!?:“”「」\"]{0,24}?"
-    r"(?<![知味街频頻报報难難轨軌渠通小传傳学學名简簡昵疑访訪顾顧])"
-    r"(?:[说說道问問答喊叫称稱讲講]|表示|指出|强调|強調|介[绍紹]|解[释釋]|[补補]充|回[应應忆憶]|坦言"
-    r"|感[叹嘆慨]|提醒|透露|[认認][为為]|告[诉訴][记記]者|叮[嘱囑])[着著]?(?:[，。,.]|$)"
+_QUOTED_PHRASE_GOES_ON = re.compile(r"的(?!确|確)|之[类類]|[和与與或及][“「]")
+# The lookbehind leaves out words such as 知道 and 小说.
+_CHINESE_ATTRIBUTION = re.compile(
+    r"[^，。！？；：,.!?:“”「」\"]{0,24}?"
+    r"(?:(?<![知味街频頻报報难難轨軌渠通小传傳学學名简簡昵疑访訪顾顧])[说說道问問答喊叫称稱讲講]"
+    r"|表示|指出|强调|強調|介[绍紹]|解[释釋]|[补補]充|回[应應忆憶]|坦言|感[叹嘆慨]|提醒|透露"
+    r"|[认認][为為]|告[诉訴][记記]者|叮[嘱囑])[着著]?(?:[。.]|$|(?P<comma>[，,]))"
 )
 _ENGLISH_ATTRIBUTION = re.compile(
     r"(?:[\w.'’-]{1,20} ){1,4}(?:said|says|asked|asks|replied|answered|added|shouted|cried|yelled"
@@ -94,7 +96,7 @@ def _ends(text: str, start: int, stop: int, end: int, following: int) -> bool:
     if text[end - 1] in CLOSERS:
         if after.islower() and not is_wide(mark):
             return False
-        if text[end - 1] in CLOSING_QUOTES and _continues_quote(text, mark, following):
+        if text[end - 1] in CLOSING_QUOTES and _continues_quote(text, start, mark, following):
             return False
     if mark in ".．":
         if text.startswith(("..", ". ."), stop) and not text[stop:end].strip(". "):
@@ -107,7 +109,10 @@ def _ends(text: str, start: int, stop: int, end: int, following: int) -> bool:
     return True
 
 
-def _continues_quote(text: str, mark: str, following: int) -> bool:
+def _continues_quote(text: str, start: int, mark: str, following: int) -> bool:
     if mark != "." and _ENGLISH_ATTRIBUTION.match(text, following):
         return True
-    return bool(_CHINESE_CONTINUATION.match(text, following))
+    if attribution := _CHINESE_ATTRIBUTION.match(text, following):
+        # If the quote already has its speaker, "他表示，" introduces the next sentence.
+        return not attribution["comma"] or text[start] in '“「『"'
+    return bool(_QUOTED_PHRASE_GOES_ON.match(text, following))

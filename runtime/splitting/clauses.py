@@ -2,12 +2,16 @@
 
 import re
 
+from kse_edge.runtime.splitting.full_stops import is_full_stop
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, Span, find_letter_or_digit, trim
 
+# Addresses and numbers are matched so as to pass over them.
 _SEPARATOR = re.compile(
-    r"(?P<address>(?:://|www\.)[!-~]*[\w/=](?<=[!-~]))"
-    r"|(?P<number>\d(?:\s*\n\s*)?,(?:\s*\n\s*)?(?=\d{3}(?!\d)))"
-    r"|(?:[，。！？；｡,;]|[!?](?![A-Za-z\d=]))[，。！？；｡,;!?”’」』]*"
+    r"(?=[:w，。！？；｡,;!?.．])"
+    r"(?:(?P<address>(?:://|www\.)[!-~]*(?<![,;!?.]))"
+    r"|(?P<number>(?<=[\d\n]),(?:\r?\n)?(?=\d{3}(?!\d)))"
+    r"|(?:[，。！？；｡,;]|[!?](?![A-Za-z\d=])|\.(?=[\"”’'])|(?P<dot>[.．]\s*+)(?=\w))"
+    r"[，。！？；｡,;!?”’」』]*+(?:[\"'](?!\w))?)"
 )
 
 
@@ -16,8 +20,9 @@ def split_clauses(text: str, sentence: Span) -> list[Span]:
     start, end, heading = sentence
     clauses = []
     for separator in _SEPARATOR.finditer(text, start, end):
-        if not separator.lastgroup:
-            clauses.append(trim(text, start, separator.start()))
-            start = separator.end()
+        kind, (first, last) = separator.lastgroup, separator.span()
+        if not kind or (kind == "dot" and is_full_stop(text, sentence.start, first, last)):
+            clauses.append(trim(text, start, first))
+            start = last
     clauses.append(trim(text, start, start + len(text[start:end].rstrip(STOPS + BLANKS))))
     return [Span(*clause, heading) for clause in clauses if find_letter_or_digit(text, *clause)]

@@ -11,15 +11,16 @@ def _words(text: str) -> frozenset[str]:
 
 _NEVER_LAST = _words(
     "Mr Mrs Ms Mx Messrs Dr Drs Prof Rev Fr Hon Pres Gov Sen Sens Rep Reps Gen Col Maj Capt Lt Sgt "
-    "Cpl Pvt Pfc Spc Adm Cmdr Brig Det Insp Supt Mt Ft MR MRS DR e.g E.g i.e I.e cf Cf vs Vs VS v viz"
+    "Cpl Pvt Pfc Spc Adm Cmdr Brig Det Insp Supt Mt Ft MR MRS DR "
+    "e.g E.g i.e I.e cf Cf vs Vs VS v viz"
 )
 _BEFORE_NUMBER = _words(
     "no nos fig figs eq eqs tab vol vols ch chap sec art p pp para ref refs ver ext tel est ca c "
     "approx max min jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun rs"
 )
 _SOMETIMES_LAST = _words(
-    "etc al inc ltd co corp bros jr sr st ave blvd rd dept univ assn govt approx misc esp incl resp "
-    "ed eds fig eq sp spp var oz lb lbs ft sq jan feb aug sept oct nov dec calif fla ph.d"
+    "etc al inc ltd co corp bros jr sr st ave blvd rd dept univ assn govt approx misc esp incl "
+    "resp ed eds fig eq sp spp var oz lb lbs ft sq jan feb aug sept oct nov dec calif fla ph.d"
 )
 _SENTENCE_STARTERS = _words(
     "A After All Also An And As At Both But For He Her His How However I If In It Its Many "
@@ -50,8 +51,8 @@ def is_full_stop(text: str, start: int, dot: int, following: int) -> bool:
     word = _word_before(text, start, dot)
     if touching and not is_wide(after):
         return _is_missing_space(text, word, dot)
-    if touching and after.isdigit():
-        return False
+    if before.isdigit() and after.isdigit() and is_wide(max(text[max(0, dot - 12) : dot + 12])):
+        return False  # "５．８", and "5. 8" as Chinese journals print it
     if _is_item_number(text, start, dot - len(word), word, after):
         return False
     if word in _NEVER_LAST or (after.isdigit() and word.lower() in _BEFORE_NUMBER):

@@ -9,13 +9,14 @@ _LABEL, _STATEMENT, _TITLE = 4, 12, 22
 _LATIN_WORD = re.compile(r"[A-Za-z][!-~]*")
 _NOT_HAN = re.compile(r"[ -~\W\d]+")
 _SECTION = re.compile(
-    r"#{1,6} |第[\d一二三四五六七八九十百]+(?:[章节節篇]|部分)|[一二三四五六七八九十]+、|\d+(?:\.\d+)+ "
-    r"|[(（][一二三四五六七八九十]+[)）]|(?:Chapter|Section|Part|Table|Figure) \d|[图圖表] ?\d"
+    r"#{1,6} |第[\d一二三四五六七八九十百]+(?:[章节節篇]|部分)|[一二三四五六七八九十]+、"
+    r"|\d+(?:\.\d+)+ |[(（][一二三四五六七八九十]+[)）]|(?:Chapter|Section|Part|Table|Figure) \d|[图圖表] ?\d"
 )
 _FIELD = re.compile(
-    r"[(（]?(?:原?[标標][题題]|主[题題]|[来來]源|作者|[记記]者|(?:[责責]任)?[编編][辑輯]|[关關][键鍵][词詞字]"
-    r"|[发發收]件人|抄送|Subject|From|To|Cc|Date|Keywords|Source)[：:]"
+    r"[(（]?(?:原?[标標][题題]|主[题題]|[来來]源|作者|[记記]者|(?:[责責]任)?[编編][辑輯]"
+    r"|[关關][键鍵][词詞字]|[发發收]件人|抄送|Subject|From|To|Cc|Date|Keywords|Source)[：:]"
 )
+_BYLINE = re.compile(r"[^，。]{0,14}[记記]者[ /\u3000]*\w{2,3}(?:[ \u3000）)]|$)")
 _SIGNATURE = re.compile(
     r"\w{2,24}(?:公司|[委员員]{2}[会會]|[办辦]公[室厅廳]|政府|法院|[大中小][学學]|[学學]院|中心|[局部处處])"
 )
@@ -37,7 +38,7 @@ def is_table_row(line: str) -> bool:
 
 
 def _is_heading(line: str, index: int, bare_lines: dict[int, str], count: int) -> bool:
-    if is_table_row(line) or _FIELD.match(line):
+    if is_table_row(line) or _FIELD.match(line) or (len(line) < 30 and _BYLINE.match(line)):
         return True
     if columns(line) > 160 or line[-1] in "；;":
         return False

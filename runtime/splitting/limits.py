@@ -12,7 +12,7 @@ ALWAYS_FITS = MAX_BYTES // 4
 # Each finds the last place of its kind, and they are tried in this order.
 _PLACES = [
     re.compile(f".*(?:{place})", re.DOTALL)
-    for place in ("[；;]", r"，|,(?!\d)", "[、：]|: ", r"\s")
+    for place in ("[；;][”」]?", r"，|,(?!\d)", "[、：]|: ", r"\s")
 ]
 
 

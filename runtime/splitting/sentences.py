@@ -24,9 +24,11 @@ def split_sentences(text: str) -> list[Span]:
             ranges = _ranges(paragraph)
             spans += [Span(*unwrapped.locate(start, end), False) for start, end in ranges]
             last_line = unwrapped.line_starts[-1]
-        if ranges and paragraph[-1] != "。" and ranges[-1][0] in (0, last_line):
+        if ranges and paragraph[-1] != "。":
             line = paragraph[ranges[-1][0] :]
-            if not is_terminated(line) or is_table_row(line):
+            # A credit in brackets after the last sentence counts as a line of its own.
+            stands_alone = ranges[-1][0] in (0, last_line) or (line[0] in "(（" and len(line) < 16)
+            if stands_alone and (not is_terminated(line) or is_table_row(line)):
                 bare_lines[len(spans) - 1] = line
     if bare_lines:
         mark_headings(spans, bare_lines)

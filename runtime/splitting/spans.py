@@ -26,7 +26,9 @@ LIST_MARKER = re.compile(
     r"|[(（](?:\d{1,2}|[a-z]|[一二三四五六七八九十]{1,3})[)）]|[一二三四五六七八九十]{1,3}[、.．]"
 )
 # "客服：" or "Agent: " at the start of a line.
-SPEAKER = re.compile(r"(?:\[?[\d:]{4,8}\]? )?(?:[A-Z][\w.]* )?\w{1,10}(?:：|: |:(?![ -~]))")
+SPEAKER = re.compile(
+    r"(?:\[?[\d:]{4,8}\]? )?(?:[A-Z][A-Za-z.]{0,15} ?){0,2}\w{1,6}(?:：|: |:(?![ -~]))"
+)
 find_letter_or_digit = re.compile(r"[^\W_]").search
 
 
