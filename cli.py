@@ -1,23 +1,37 @@
-"""The `kse-edge` command: parse, call the library, print."""
+"""The `kse-edge` command: parse, call the library, print. Commands import what they need."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
 from kse_edge import __version__
-from kse_edge.runtime.options import Order, Provider, Unit
+from kse_edge.export.commands import export, restore
+from kse_edge.export.training.commands import train_app
+from kse_edge.runtime.evaluation.commands import evaluate
+from kse_edge.runtime.extras import requires_extra
+from kse_edge.runtime.options import Options, Order, Provider, Unit
 from kse_edge.runtime.output import console
-from kse_edge.runtime.output.escaping import as_json, as_line
+
+ModelOption = Annotated[
+    str | None,
+    Option(metavar="BUNDLE", help="A bundle's folder or hub id.  [default: the bundled model]"),
+]
+ProviderOption = Annotated[
+    Provider, Option(help="Where the model runs; auto takes CUDA if it works.")
+]
+ThreadsOption = Annotated[
+    int | None, Option(metavar="N", help="CPU threads.  [default: the usable cores]")
+]
 
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 
@@ -30,35 +44,110 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Find the key sentences of Chinese or English documents, offline."""
+    """Find the key sentences of Chinese or English documents, offline.
+
+    Start with: kse-edge extract article.txt
+    """
 
 
 @app.command()
 def extract(
-    paths: list[str],
-    top_k: Annotated[int, typer.Option("-k", "--top-k")] = 3,
-    unit: Unit = "sentence",
-    order: Order = "rank",
-    model: str | None = None,
-    provider: Provider = "cpu",
-    threads: int | None = None,
-    format_name: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    paths: Annotated[
+        list[str] | None,
+        Argument(metavar="PATH", help="Files and folders; - or nothing for standard input."),
+    ] = None,
+    top_k: Annotated[
+        int | None,
+        Option("-k", "--top-k", metavar="N", help="At most N sentences.  [default: 3]"),
+    ] = None,
+    everything: Annotated[
+        bool, Option("--all", help="Every sentence, repeats and headings included.")
+    ] = False,
+    max_chars: Annotated[
+        int | None, Option(metavar="N", help="At most N characters in all; lifts the default -k.")
+    ] = None,
+    ratio: Annotated[
+        float | None,
+        Option(metavar="R", help="This share of the sentences, as in 0.2; lifts the default -k."),
+    ] = None,
+    unit: Annotated[Unit, Option(help="What to rank.")] = "sentence",
+    order: Annotated[Order, Option(help="Best first, or as in the document.")] = "rank",
+    format_name: Annotated[
+        Literal["text", "json", "jsonl", "html"] | None,
+        Option("--format", help="[default: by --output's suffix; jsonl for records; else text]"),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="FILE", help="Write to a new file; run again to resume."),
+    ] = None,
+    text_field: Annotated[
+        str | None, Option(metavar="NAME", help="The JSONL field or CSV column with the text.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as gb18030.  [default: detected]")
+    ] = None,
+    model: ModelOption = None,
+    provider: ProviderOption = "cpu",
+    threads: ThreadsOption = None,
 ) -> None:
-    """Print the key sentences of text files."""
-    from kse_edge import Extractor
+    """Print the key sentences of documents or corpora.
 
-    texts = [sys.stdin.read() if path == "-" else Path(path).read_text("utf-8") for path in paths]
-    results = Extractor.load(model, provider, threads).extract_many(
-        texts, top_k, unit=unit, order=order
-    )
-    for path, sentences in zip(paths, results, strict=True):
-        if format_name == "json":
-            print(as_json({"source": path, "sentences": list(map(asdict, sentences))}))
-        else:
-            print(*(as_line(sentence.text) for sentence in sentences), sep="\n")
+    Reads text, Markdown, HTML, DOCX and PDF files, folders of them, and JSONL, CSV or TSV records.
+    A document that fails is reported and the rest go on; the exit status is then 3.
+
+    \b
+    Examples:
+      kse-edge extract article.txt
+      kse-edge extract report.pdf --ratio 0.1 -o report.html
+      kse-edge extract news.jsonl --text-field body -o keys.jsonl
+    """
+    from kse_edge.runtime.corpus.inputs import find_inputs
+
+    if everything and (top_k, max_chars, ratio) != (None, None, None):
+        raise ValueError("--all cannot be combined with -k, --max-chars or --ratio.")
+    count = ... if top_k is None and not everything else top_k
+    options = Options(count, max_chars, ratio, unit, order)
+    inputs = find_inputs(paths or [], text_field, encoding, output)
+
+    from kse_edge.runtime.corpus.run import extract_corpus
+    from kse_edge.runtime.extractor import Extractor
+    from kse_edge.runtime.output.formats import choose_format
+
+    form = choose_format(format_name, inputs, output)
+    extractor = Extractor.load(model, provider, threads)
+    with console.exit_on_closed_pipe():
+        raise typer.Exit(extract_corpus(extractor, inputs, options, form, output))
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="There is no authentication: keep it private.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
+    ] = None,
+    model: ModelOption = None,
+    provider: ProviderOption = "cpu",
+    threads: ThreadsOption = None,
+) -> None:
+    """Serve POST /v1/extract, and a page to try it on."""
+    with requires_extra("serve", "The server"):
+        from kse_edge.runtime.server.run import run_server
+    from kse_edge.runtime.extractor import Extractor
+
+    run_server(Extractor.load(model, provider, threads), host, port, allow_host or [])
+
+
+app.command()(evaluate)
+app.command()(export)
+app.command()(restore)
+app.add_typer(train_app, name="train")
 
 
 def main() -> None:
@@ -67,4 +156,5 @@ def main() -> None:
         app(prog_name="kse-edge")
     except (ValueError, OSError, ImportError) as error:
         console.report(console.describe(error))
+        console.abandon_unwritable_stdout()
         sys.exit(1)

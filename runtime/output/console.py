@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from kse_edge.runtime.output.escaping import as_text
 
@@ -15,9 +17,22 @@ def prepare_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
-def discard_stdout() -> None:
+@contextmanager
+def exit_on_closed_pipe() -> Iterator[None]:
+    """End quietly, with the status of a program that SIGPIPE ended, as under `| head`."""
+    try:
+        yield
+    except BrokenPipeError:
+        abandon_unwritable_stdout()
+        sys.exit(141)
+
+
+def abandon_unwritable_stdout() -> None:
     """After a failed write, keep the interpreter's last flush from failing again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def report(message: str) -> None:

@@ -1,0 +1,1 @@
+"""Files, folders and record files -> results, streamed in order."""

@@ -1,0 +1,98 @@
+"""Read the inputs as one stream of documents, in which a fault takes its document's place."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from kse_edge.runtime.corpus.inputs import STDIN, Inputs
+from kse_edge.runtime.documents import MAX_FILE_BYTES, parse_document, read_document
+from kse_edge.runtime.records import Record, read_records
+
+USUAL_TEXT_FIELDS = ("text", "content", "body", "正文", "内容", "文本")
+# A file in which this many records pass without the text field is refused as a whole.
+_SEARCHED_RECORDS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document. A record also has its `line` and its other `fields`."""
+
+    source: str
+    text: str = ""
+    line: int | None = None
+    fields: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None
+
+    @property
+    def place(self) -> str:
+        return self.source if self.line is None else f"{self.source}:{self.line}"
+
+
+def read_entries(inputs: Inputs) -> Iterator[Entry]:
+    for file in inputs.files:
+        try:
+            if inputs.holds_records(file):
+                yield from _record_entries(file, inputs)
+            else:
+                yield Entry(file, _document_text(file, inputs.encoding))
+        except OSError as error:
+            yield Entry(file, error=error.strerror or str(error))
+        except (ValueError, ImportError) as error:
+            yield Entry(file, error=str(error).removeprefix(f"{Path(file)} "))
+
+
+def _document_text(file: str, encoding: str | None) -> str:
+    if file == STDIN:
+        return parse_document(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "", encoding)
+    return read_document(Path(file), encoding)
+
+
+def _record_entries(file: str, inputs: Inputs) -> Iterator[Entry]:
+    path = Path("/dev/stdin" if file == STDIN else file)
+    records = read_records(path, inputs.encoding, [inputs.text_field] if inputs.text_field else [])
+    name, passed = _find_text_field(records, inputs.text_field)
+    for record in chain(passed, records):
+        yield _record_entry(file, record, name)
+
+
+def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str, list[Record]]:
+    """The text field's name, and the records that were read in looking for it."""
+    passed: list[Record] = []
+    names: list[str] = []
+    for record in islice(records, _SEARCHED_RECORDS):
+        wanted = [asked] if asked else USUAL_TEXT_FIELDS
+        found = [name for name in wanted if record.get(name) is not None]
+        if len(found) > 1:
+            raise ValueError(f"the text could be in any of {found}; choose with --text-field")
+        if found:
+            return found[0], [*passed, record]
+        passed.append(Record(record.line, error=record.error))
+        names = names or list(record.fields)
+    if names:
+        problem = (
+            f"no text in a field {asked!r}" if asked else "cannot tell which field is the text"
+        )
+        raise ValueError(f"{problem}; name one of {repr(names)[:300]} with --text-field")
+    if passed:
+        raise ValueError(
+            f"no record can be read (line {passed[0].line}: {passed[0].error or 'it is empty'}); "
+            "expected JSONL, one object a line, or a table with a header"
+        )
+    return "", []
+
+
+def _record_entry(file: str, record: Record, name: str) -> Entry:
+    text = record.get(name)
+    if isinstance(text, str):
+        text_key = name if name in record.fields else _loose_key(record, name)
+        others = {key: value for key, value in record.fields.items() if key != text_key}
+        return Entry(file, text, record.line, others)
+    fault = f"it has no {name!r}" if text is None else f"its {name!r} is not a string"
+    return Entry(file, line=record.line, error=record.error or fault)
+
+
+def _loose_key(record: Record, name: str) -> str:
+    return next(key for key in record.fields if key.strip().casefold() == name.strip().casefold())

@@ -1,0 +1,110 @@
+"""Turn the paths a user names into the list of files to read."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from kse_edge.runtime.corpus.journal import journal_name
+from kse_edge.runtime.documents import DOCUMENT_SUFFIXES
+from kse_edge.runtime.output.console import report
+from kse_edge.runtime.output.escaping import as_line
+
+STDIN = "-"
+RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".csv", ".tsv"})
+_COMPRESSED_SUFFIXES = {".gz", ".xz"}
+_READABLE_SUFFIXES = DOCUMENT_SUFFIXES | RECORD_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The files, in order, and how to read them."""
+
+    files: list[str]
+    from_folder: bool = False
+    text_field: str | None = None
+    encoding: str | None = None
+
+    def holds_records(self, file: str) -> bool:
+        suffix = _suffix(file)
+        if suffix in RECORD_SUFFIXES or suffix == ".json":
+            return True
+        return self.text_field is not None and suffix not in DOCUMENT_SUFFIXES
+
+    @property
+    def any_records(self) -> bool:
+        return any(map(self.holds_records, self.files))
+
+    @property
+    def is_corpus(self) -> bool:
+        return self.from_folder or len(self.files) > 1 or self.any_records
+
+
+def find_inputs(
+    paths: Sequence[str], text_field: str | None, encoding: str | None, output: Path | None
+) -> Inputs:
+    """Expand folders, and leave out the file that the results go to."""
+    if not paths and sys.stdin.isatty():
+        raise ValueError("Name a file or folder, or pipe text in; - reads what you type or paste.")
+    destination = _stat(output or 1)
+    files: list[str] = []
+    for path in paths or [STDIN]:
+        if path != STDIN and not (path and Path(path).exists()):
+            raise FileNotFoundError(f"{as_line(path)}: no such file or folder. Check the path.")
+        files += _folder_files(path) if _is_folder(path) else [path]
+    files = [file for file in files if file == STDIN or not _is_same(file, destination)]
+    if not files:
+        raise ValueError("The only input is the output file. Write the results to another file.")
+    return Inputs(files, any(map(_is_folder, paths)), text_field, encoding)
+
+
+def _folder_files(folder: str) -> list[str]:
+    files: list[str] = []
+    others: list[str] = []
+    for path in _walk(Path(folder)):
+        readable = path.is_file() and _suffix(path.name) in _READABLE_SUFFIXES
+        (files if readable else others).append(str(path))
+    if not files:
+        kinds = ", ".join(sorted(_READABLE_SUFFIXES))
+        raise ValueError(f"{as_line(folder)} holds no file that can be read: {kinds}.")
+    if others:
+        report(f"Skipping {len(others):,} of other types, such as {as_line(others[0])}.")
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """In name order, without hidden files, Office's lock files and earlier results."""
+    for parent, folders, names in os.walk(folder, onerror=_raise):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        present = set(names)
+        for name in sorted(names + links):
+            if not name.startswith((".", "~$")) and journal_name(name) not in present:
+                yield Path(parent, name)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _suffix(file: str) -> str:
+    path = Path(file.lower())
+    inner = Path(path.stem).suffix if path.suffix in _COMPRESSED_SUFFIXES else ""
+    return inner if inner in RECORD_SUFFIXES else path.suffix
+
+
+def _is_folder(path: str) -> bool:
+    return path != STDIN and Path(path).is_dir()
+
+
+def _stat(file: Path | int) -> os.stat_result | None:
+    with suppress(OSError):
+        return os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    return None
+
+
+def _is_same(file: str, other: os.stat_result | None) -> bool:
+    path = Path(file)
+    return other is not None and path.is_file() and os.path.samestat(path.stat(), other)

@@ -1,0 +1,78 @@
+"""Run requests off the event loop: in batches, and the short ones apart from the long."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import islice
+
+from fastapi import Response
+
+from kse_edge.runtime.extractor import Extractor, Ranking
+from kse_edge.runtime.options import Unit
+from kse_edge.runtime.server.limits import LANE_CHARS, MAX_QUEUED_REQUESTS
+from kse_edge.runtime.server.refusals import busy
+
+Outcomes = list[Ranking | Exception]
+# A batch stops growing here: a larger one is no faster, and keeps its first client waiting.
+_BATCH_CHARS = 8_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """`render` runs on the worker too, since a long answer takes long to write."""
+
+    texts: list[str]
+    unit: Unit
+    render: Callable[[Outcomes], Response]
+    answer: Future[Response] = field(default_factory=Future)
+
+    @property
+    def chars(self) -> int:
+        return sum(map(len, self.texts))
+
+
+class Scheduler:
+    def __init__(self, extractor: Extractor) -> None:
+        self._lanes = [_Lane(extractor) for _ in LANE_CHARS]
+
+    def submit(self, job: Job) -> None:
+        """Queue the job, or refuse it at once. Cancelling its answer withdraws it."""
+        self._lanes[bisect_left(LANE_CHARS, job.chars)].submit(job)
+
+
+class _Lane:
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
+        self._waiting: deque[Job] = deque()
+        self._worker = ThreadPoolExecutor(1)
+
+    def submit(self, job: Job) -> None:
+        if len(self._waiting) >= MAX_QUEUED_REQUESTS:
+            raise busy()
+        self._waiting.append(job)
+        self._worker.submit(self._run_batch)
+
+    def _run_batch(self) -> None:
+        batch = list(self._take_batch())
+        for unit in {job.unit for job in batch}:
+            self._run([job for job in batch if job.unit == unit], unit)
+
+    def _take_batch(self) -> Iterator[Job]:
+        chars = 0
+        while self._waiting and chars < _BATCH_CHARS:
+            job = self._waiting.popleft()
+            if job.answer.set_running_or_notify_cancel():
+                chars += job.chars
+                yield job
+
+    def _run(self, jobs: list[Job], unit: Unit) -> None:
+        outcomes = self._extractor.try_rank_many((t for job in jobs for t in job.texts), unit)
+        try:
+            for job in jobs:
+                job.answer.set_result(job.render(list(islice(outcomes, len(job.texts)))))
+        except Exception as error:  # whatever it is, no client may be left waiting
+            for job in jobs:
+                if not job.answer.done():
+                    job.answer.set_exception(error)
