@@ -64,8 +64,10 @@ def _lines(stream: IO[str], encoding: str) -> Iterator[Line]:
             while _is_cut(stream.readline(MAX_LINE_CHARS)):
                 pass
             yield Line(number, "", f"it has {MAX_LINE_CHARS:,} characters or more")
-        elif _UNDECODED in text or "\0" in text:
+        elif _UNDECODED in text:
             yield Line(number, "", f"it is not {encoding} text; name its encoding with --encoding")
+        elif "\0" in text:
+            yield Line(number, "", "it holds a NUL byte; if it is UTF-16, name its --encoding")
         else:
             # Files that were joined end to end have a byte-order mark at each seam.
             yield Line(number, text.removeprefix("\ufeff"))

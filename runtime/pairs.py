@@ -55,7 +55,8 @@ def _text_of(record: Record, name: str) -> str:
         raise ValueError(record.error)
     value = record.get(name)
     if value is None:
-        raise ValueError(f"it has no {name!r}; its fields are {repr(list(record.fields))[:200]}")
+        present = [key for key, each in record.fields.items() if each is not None]
+        raise ValueError(f"it has no {name!r}; its fields are {repr(present)[:200]}")
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         value = "\n".join(value)
     if not isinstance(value, str):

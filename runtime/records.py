@@ -89,7 +89,7 @@ def _table_records(lines: Iterator[Line], path: Path, columns: Sequence[str]) ->
         elif not any(map(str.strip, cells)):
             continue
         elif len(cells) < len(header) or any(map(str.strip, cells[len(header) :])):
-            yield Record(number, error=f"it has {len(cells)} cells, and the header {len(header)}")
+            yield Record(number, error=f"it has {len(cells)} cell(s), not {len(header)}")
         else:
             yield Record(number, {k: v for k, v in zip(header, cells, strict=False) if k})
 
