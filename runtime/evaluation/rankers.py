@@ -21,8 +21,11 @@ class Ranker(ABC):
     def rank(self, pair: Pair) -> Iterable[str]:
         """The text's sentences, best first."""
         candidates = sentences(pair.text)
-        scores = self.score(pair, candidates) if candidates else []
-        return [candidates[i] for i in sorted(range(len(candidates)), key=lambda i: -scores[i])]
+        return best_first(candidates, self.score(pair, candidates)) if candidates else []
+
+
+def best_first(candidates: Sequence[str], scores: Sequence[float]) -> list[str]:
+    return [candidates[i] for i in sorted(range(len(candidates)), key=lambda i: -scores[i])]
 
 
 def sentences(text: str) -> list[str]:

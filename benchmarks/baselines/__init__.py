@@ -1,0 +1,1 @@
+"""Other methods of finding key sentences, each as a `Ranker`."""
