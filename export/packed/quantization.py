@@ -1,0 +1,84 @@
+"""Round a T5's matrices to integers, and choose how each one's input is scaled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kse_edge.export.packed.calibration import InputStatistics
+from kse_edge.export.packed.t5 import EMBEDDING, T5Weights
+from kse_edge.runtime.arrays import Floats
+
+# An input's crest is its largest value over its typical one. Up to the first limit, one fixed
+# step serves every row, which saves measuring each. Past the second, a typical value would round
+# to nothing beside the largest, so the matrix stays out of int8.
+_FIXED_STEP_CREST = 10
+_INT8_CREST = 127
+# Room for text that drives a channel harder than the samples did.
+_HEADROOM = 1.15
+_MIN_PEAK_OVER_RMS = 4
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class QuantizedMatrix:
+    """The original is about `output_scale[:, None] * values * input_scale`."""
+
+    values: NDArray[np.int8 | np.int16]  # [outputs, inputs]
+    output_scale: Floats
+    input_scale: Floats
+    input_step: float | None = None  # None: each row of the input finds its own
+
+
+def quantize(
+    weights: T5Weights, statistics: dict[str, InputStatistics]
+) -> dict[str, QuantizedMatrix]:
+    matrices = {}
+    for group in weights.input_groups():
+        matrices |= _quantize_group({name: weights[name] for name in group}, statistics[group[0]])
+    if not weights.tied:
+        # A table that is only looked up gains no speed from int8, and flan-T5's loses accuracy.
+        table = weights[EMBEDDING]
+        matrices[EMBEDDING] = _round_to_int16(table, np.ones(table.shape[1], np.float32))
+    return matrices
+
+
+def _quantize_group(group: dict[str, Floats], seen: InputStatistics) -> dict[str, QuantizedMatrix]:
+    rms = seen.rms.numpy()
+    peaks = np.maximum(seen.peaks.numpy(), _MIN_PEAK_OVER_RMS * rms)
+    peaks = np.maximum(peaks, max(np.median(peaks) / 10, peaks.max() * 1e-6, _TINY))
+    input_scale = _smoothing(np.concatenate(list(group.values())), peaks)
+    peak = float((peaks * input_scale).max())
+    crest = peak / (float(_rms(rms * input_scale, axis=0)) + _TINY)
+    if crest > _INT8_CREST:
+        return {name: _round_to_int16(matrix, input_scale) for name, matrix in group.items()}
+    step = peak * _HEADROOM / 127 if crest <= _FIXED_STEP_CREST else None
+    return {name: _round_to_int8(matrix, input_scale, step) for name, matrix in group.items()}
+
+
+def _smoothing(matrix: Floats, peaks: Floats) -> Floats:
+    """Per-channel factors that share an input's outliers evenly with the weights (SmoothQuant)."""
+    strength = _rms(matrix / (_rms(matrix, axis=1)[:, None] + _TINY), axis=0)
+    return np.sqrt(np.maximum(strength, 1e-3) / peaks, dtype=np.float32)
+
+
+def _round_to_int8(matrix: Floats, input_scale: Floats, step: float | None) -> QuantizedMatrix:
+    smoothed = matrix / input_scale
+    # Without VNNI, x86 adds the products of neighbouring weights in 16 bits, and saturates.
+    # Bounding each pair's sum prevents that, and costs less precision than 7-bit weights.
+    pair_sums = np.add.reduceat(smoothed, range(0, smoothed.shape[1], 2), axis=1)
+    reach = np.maximum(np.abs(smoothed).max(axis=1), np.abs(pair_sums).max(axis=1))
+    output_scale = reach / 127 + _TINY
+    values = np.rint(smoothed / output_scale[:, None]).astype(np.int8)
+    return QuantizedMatrix(values, output_scale, input_scale, step)
+
+
+def _round_to_int16(matrix: Floats, input_scale: Floats) -> QuantizedMatrix:
+    smoothed = matrix / input_scale
+    output_scale = np.abs(smoothed).max(axis=1) / 32767 + _TINY
+    values = np.rint(smoothed / output_scale[:, None]).astype(np.int16)
+    return QuantizedMatrix(values, output_scale, input_scale)
+
+
+def _rms(values: Floats, axis: int) -> Floats:
+    return np.asarray(np.sqrt(np.square(values).mean(axis=axis)), np.float32)

@@ -1,0 +1,54 @@
+"""Write the packed graphs for each device, and their one weights file."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kse_edge.export.packed.arithmetic import (
+    DequantizedArithmetic,
+    FloatArithmetic,
+    IntegerArithmetic,
+)
+from kse_edge.export.packed.builder import WEIGHTS_FILE, GraphBuilder, WeightsFile
+from kse_edge.export.packed.calibration import observe_inputs
+from kse_edge.export.packed.graphs import build_decoder, build_encoder
+from kse_edge.export.packed.quantization import quantize
+from kse_edge.export.packed.t5 import T5Weights
+from kse_edge.runtime.layouts.packed import graph_files
+from kse_edge.runtime.manifest import Precision, Template
+from kse_edge.runtime.sessions import Device
+from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.windows import Window
+
+
+def write_packed(
+    model: Any,
+    folder: Path,
+    precision: Precision,
+    template: Template,
+    settings: Settings,
+    samples: Sequence[Window],
+) -> None:
+    """`samples` calibrate int8."""
+    weights = T5Weights(model)
+    arithmetic: dict[Device, Callable[[GraphBuilder, T5Weights], FloatArithmetic]]
+    if precision == "int8":
+        matrices = quantize(weights, observe_inputs(weights, template, samples))
+        arithmetic = {
+            "cpu": partial(IntegerArithmetic, matrices=matrices),
+            "cuda": partial(DequantizedArithmetic, matrices=matrices),
+        }
+    else:
+        arithmetic = {"cpu": FloatArithmetic}
+    stacks = (
+        (build_encoder, settings.window_tokens),
+        (build_decoder, len(template.decoder_prefix) + settings.candidate_tokens),
+    )
+    with (folder / WEIGHTS_FILE).open("wb") as file:
+        weights_file = WeightsFile(file)
+        for device, make_ops in arithmetic.items():
+            for name, (build, length) in zip(graph_files(precision, device), stacks, strict=True):
+                graph = GraphBuilder(weights_file)
+                build(make_ops(graph, weights), length)
+                graph.save(folder / name)
