@@ -1,0 +1,1 @@
+"""Training: three objectives on one resumable loop."""

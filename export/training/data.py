@@ -1,0 +1,124 @@
+"""Weighted data files, their held-out share, and the examples of each step."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, pairwise
+from pathlib import Path
+from random import Random
+from typing import Generic, NamedTuple, Self, TypeVar
+
+from kse_edge.runtime.pairs import Pair, read_pairs
+
+Example = TypeVar("Example")
+
+MAX_WEIGHT = 1000
+# The default held-out share is 5%, within these bounds.
+HELD_OUT_BOUNDS = (2, 500)
+
+
+class Source(NamedTuple, Generic[Example]):
+    """An epoch holds each example `weight` times, on average."""
+
+    examples: Sequence[Example]
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Dataset(Generic[Example]):
+    sources: list[Source[Example]]
+    held_out: list[Example]
+
+    @classmethod
+    def split(
+        cls,
+        sources: Sequence[Source[Example]],
+        text_of: Callable[[Example], str],
+        held_out: int | None = None,
+    ) -> Self:
+        """Hold texts out by their hash: whatever the seed, and with every copy of them."""
+        by_text = {text_of(each): each for source in sources for each in source.examples}
+        fewest, most = HELD_OUT_BOUNDS
+        if held_out is None:
+            held_out = min(max(len(by_text) // 20, fewest), most)
+        if held_out < fewest:
+            raise ValueError(f"Hold out at least {fewest} texts, not {held_out}.")
+        if len(by_text) < held_out + fewest:
+            raise ValueError(
+                f"The data has {len(by_text)} usable distinct texts, too few to hold out "
+                f"{held_out} and train on the rest. Give at least {held_out + fewest}."
+            )
+        chosen = {text: by_text[text] for text in sorted(by_text, key=_digest)[:held_out]}
+        rest = [
+            Source([each for each in examples if text_of(each) not in chosen], weight)
+            for examples, weight in sources
+        ]
+        return cls(rest, list(chosen.values()))
+
+    @property
+    def epoch_size(self) -> int:
+        return sum(map(_share, self.sources))
+
+    def steps_per_epoch(self, batch_size: int) -> int:
+        return math.ceil(self.epoch_size / batch_size)
+
+    def batches(self, batch_size: int, seed: int) -> Iterator[list[Example]]:
+        """Epoch after epoch, each cut into even batches so that none ends on a scrap."""
+        steps = self.steps_per_epoch(batch_size)
+        for epoch in count():
+            examples = self._epoch(Random(f"{seed}/epoch/{epoch}"))
+            for start, end in pairwise(len(examples) * step // steps for step in range(steps + 1)):
+                yield examples[start:end]
+
+    def _epoch(self, rng: Random) -> list[Example]:
+        examples: list[Example] = []
+        for source in self.sources:
+            if source.examples:
+                passes, extra = divmod(_share(source), len(source.examples))
+                examples += [*source.examples] * passes + rng.sample(source.examples, extra)
+        rng.shuffle(examples)
+        return examples
+
+
+def read_sources(
+    arguments: Sequence[str], text_field: str, summary_field: str, encoding: str | None
+) -> list[Source[Pair]]:
+    """Each argument is `PATH` or `PATH:WEIGHT`."""
+    return [
+        Source(list(read_pairs(path, text_field, summary_field, encoding=encoding)), weight)
+        for path, weight in [_path_and_weight(argument) for argument in arguments]
+    ]
+
+
+def fingerprint(data: Dataset[Pair]) -> str:
+    digest = hashlib.sha256()
+    for pairs, weight in [*data.sources, Source(data.held_out)]:
+        digest.update(f"{len(pairs)}:{weight}".encode())
+        for text, summary in pairs:
+            digest.update(_digest(text) + _digest(summary))
+    return digest.hexdigest()
+
+
+def _path_and_weight(argument: str) -> tuple[Path, float]:
+    path, _, suffix = argument.rpartition(":")
+    if Path(argument).exists() or not Path(path).is_file():
+        return Path(argument), 1.0
+    try:
+        weight = float(suffix)
+    except ValueError:
+        weight = math.nan
+    if not 0 < weight <= MAX_WEIGHT:
+        raise ValueError(
+            f"The weight of {path} must be a number above 0 and at most {MAX_WEIGHT}, "
+            f"not {suffix!r}."
+        )
+    return Path(path), weight
+
+
+def _share(source: Source[Example]) -> int:
+    return math.ceil(len(source.examples) * source.weight)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode("utf-16-le", "surrogatepass")).digest()

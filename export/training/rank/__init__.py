@@ -1,0 +1,1 @@
+"""The default model's objective: make a sentence's likelihood follow its relevance."""

@@ -1,0 +1,61 @@
+"""The file from which a killed run resumes."""
+
+import os
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+STATE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class StateFile:
+    """`identity` holds whatever decides the result. A state with another one is refused."""
+
+    path: Path
+    identity: dict[str, Any]
+    interval_seconds: float = 120.0
+
+    def read(self) -> dict[str, Any] | None:
+        if not self.path.exists():
+            return None
+        try:
+            content = torch.load(self.path, map_location="cpu", weights_only=True)
+            version = content["version"]
+        except (EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError) as error:
+            raise self._refusal("is damaged, or is not a training state") from error
+        if version != STATE_VERSION:
+            raise self._refusal(f"has format version {version}, and not {STATE_VERSION}")
+        saved = content["identity"]
+        changed = [key for key in saved | self.identity if saved.get(key) != self.identity.get(key)]
+        if changed:
+            names = ", ".join(changed).replace("_", " ")
+            raise self._refusal(f"is from an unfinished run that differs in: {names}")
+        return dict(content["progress"])
+
+    def write(self, progress: dict[str, Any]) -> None:
+        """A kill at any moment leaves either the old state or the new one."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._partial.open("wb") as file:
+            content = {"version": STATE_VERSION, "identity": self.identity, "progress": progress}
+            torch.save(content, file)
+            file.flush()
+            os.fsync(file.fileno())
+        self._partial.replace(self.path)
+
+    def remove(self) -> None:
+        self._partial.unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)
+
+    @property
+    def _partial(self) -> Path:
+        return self.path.with_name(f"{self.path.name}.partial")
+
+    def _refusal(self, cause: str) -> ValueError:
+        return ValueError(
+            f"{self.path} {cause}. Repeat the command that wrote it, choose another --out, "
+            "or delete it to start again."
+        )
