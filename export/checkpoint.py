@@ -7,6 +7,7 @@ from typing import Any
 from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from kse_edge.export.prompts import build_template, default_settings
+from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.sources import is_bundle, locate_source
 from kse_edge.export.vocabulary import load_tokenizer, runtime_tokenizer
 from kse_edge.export.weights import load_config, load_model
@@ -25,9 +26,9 @@ class Checkpoint:
 
     def preparer(self) -> Preparer:
         """Splits and tokenises exactly as a bundle of this checkpoint will."""
-        tokenizer = TextTokenizer(runtime_tokenizer(self.tokenizer), self.template)
-        return Preparer(tokenizer, self.template, self.settings)
+        return make_preparer(self.tokenizer, self.template, self.settings)
 
+    @quiet_libraries()
     def save(self, folder: Path) -> None:
         """Write a transformers folder, with the settings beside it."""
         self.model.save_pretrained(folder)
@@ -51,9 +52,15 @@ def load_prompting(
 ) -> tuple[PreTrainedTokenizerFast, Settings, Template]:
     """All of a checkpoint but its weights."""
     stored = _stored_settings(folder)
-    tokenizer = load_tokenizer(folder)
-    settings = replace(stored or default_settings(tokenizer), **overrides)
+    tokenizer = load_tokenizer(folder, config)
+    settings = replace(stored or default_settings(config, tokenizer), **overrides)
     return tokenizer, settings, build_template(config, tokenizer, settings)
+
+
+def make_preparer(
+    tokenizer: PreTrainedTokenizerFast, template: Template, settings: Settings
+) -> Preparer:
+    return Preparer(TextTokenizer(runtime_tokenizer(tokenizer), template), template, settings)
 
 
 def _stored_settings(folder: Path) -> Settings | None:

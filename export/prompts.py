@@ -1,5 +1,8 @@
 """Choose a checkpoint's prompts, and turn them into the ids around a user's text."""
 
+import re
+from functools import partial
+
 from tokenizers import Tokenizer
 from transformers import PretrainedConfig, PreTrainedTokenizerFast
 
@@ -20,11 +23,11 @@ _SPAN_FILLING = Settings(
 )
 
 
-def default_settings(tokenizer: PreTrainedTokenizerFast) -> Settings:
+def default_settings(config: PretrainedConfig, tokenizer: PreTrainedTokenizerFast) -> Settings:
     """For a checkpoint that brings no settings of its own."""
     if not knows_chinese(tokenizer):
         return _ENGLISH
-    return _PAPER if first_sentinel(tokenizer) is None else _SPAN_FILLING
+    return _PAPER if first_sentinel(tokenizer, config) is None else _SPAN_FILLING
 
 
 def knows_chinese(tokenizer: PreTrainedTokenizerFast) -> bool:
@@ -37,18 +40,29 @@ def knows_chinese(tokenizer: PreTrainedTokenizerFast) -> bool:
 def build_template(
     config: PretrainedConfig, tokenizer: PreTrainedTokenizerFast, settings: Settings
 ) -> Template:
-    backend = runtime_tokenizer(tokenizer)
+    encode = partial(
+        _encode_prompt, runtime_tokenizer(tokenizer), first_sentinel(tokenizer, config)
+    )
     opening, closing = _text_markers(config, tokenizer)
     start = _decoder_start(config, opening)
     before, _, after = settings.encoder_prompt.partition(TEXT)
-    return Template(
-        encoder_prefix=opening + _encode_prompt(before, tokenizer, backend),
-        encoder_suffix=_encode_prompt(after, tokenizer, backend) + closing,
-        decoder_prefix=start + _encode_prompt(settings.decoder_prompt, tokenizer, backend),
+    prompts = [encode(prompt) for prompt in (before, after, settings.decoder_prompt)]
+    if any(tokenizer.unk_token_id in ids for ids in prompts):
+        raise ValueError(
+            f"This model's tokenizer cannot read the prompts {settings.encoder_prompt!r} and "
+            f"{settings.decoder_prompt!r}. Write them in the model's language."
+        )
+    template = Template(
+        encoder_prefix=opening + prompts[0],
+        encoder_suffix=prompts[1] + closing,
+        decoder_prefix=start + prompts[2],
         separator=closing[0],
         reserved=sorted(control_ids(tokenizer) | {*opening, *closing, *start}),
         unknown=tokenizer.unk_token_id,
     )
+    _check_vocabulary(config, tokenizer, template)
+    _check_lengths(config, settings, template)
+    return template
 
 
 def _text_markers(
@@ -58,6 +72,8 @@ def _text_markers(
     encoding = tokenizer("a", return_special_tokens_mask=True)
     ids, is_marker = encoding["input_ids"], encoding["special_tokens_mask"]
     first, end = is_marker.index(0), len(ids) - is_marker[::-1].index(0)
+    if not ids[end:] and config.eos_token_id is None:
+        raise ValueError("The checkpoint names no end token. Set eos_token_id in its config.json.")
     return ids[:first], ids[end:] or [config.eos_token_id]
 
 
@@ -74,19 +90,48 @@ def _decoder_start(config: PretrainedConfig, opening: Tokens) -> Tokens:
     return [start, *opening] if config.model_type == "bart" else [start]
 
 
-def _encode_prompt(prompt: str, tokenizer: PreTrainedTokenizerFast, backend: Tokenizer) -> Tokens:
+def _encode_prompt(tokenizer: Tokenizer, sentinel: int | None, prompt: str) -> Tokens:
     """Sentinels go in by id: WordPiece misses one that touches a letter."""
     ids: Tokens = []
     for index, words in enumerate(prompt.split(SENTINEL)):
+        if stray := re.search(r"\{\w*\}", words):
+            raise ValueError(
+                f"A prompt cannot hold {stray[0]} there. {TEXT} may stand once in the encoder's "
+                f"prompt, and {SENTINEL} anywhere."
+            )
         if index:
-            sentinel = first_sentinel(tokenizer)
             if sentinel is None:
-                raise ValueError(f"This tokenizer has no sentinel. Take {SENTINEL} out.")
+                raise ValueError(f"This model has no sentinel. Take {SENTINEL} out of the prompts.")
             ids.append(sentinel)
-        ids += backend.encode(words.strip(), add_special_tokens=False).ids
-    if tokenizer.unk_token_id in ids:
-        raise ValueError(
-            f"This model's tokenizer cannot read the prompt {prompt!r}. "
-            "Write the prompt in the model's language."
-        )
+        ids += tokenizer.encode(words.strip(), add_special_tokens=False).ids
     return ids
+
+
+def _check_vocabulary(
+    config: PretrainedConfig, tokenizer: PreTrainedTokenizerFast, template: Template
+) -> None:
+    from_text = set(tokenizer.get_vocab().values()) - set(template.reserved)
+    highest = max(
+        *from_text, *template.encoder_prefix, *template.encoder_suffix, *template.decoder_prefix
+    )
+    if highest >= config.vocab_size:
+        raise ValueError(
+            f"The tokenizer gives ids up to {highest}, and the model has {config.vocab_size} "
+            "tokens. Use the tokenizer that the model was trained with."
+        )
+
+
+def _check_lengths(config: PretrainedConfig, settings: Settings, template: Template) -> None:
+    taken = len(template.encoder_prefix) + len(template.encoder_suffix) + settings.context_tokens
+    if taken + 1 >= settings.window_tokens:
+        raise ValueError(
+            f"The encoder's prompt and context_tokens take {taken} of {settings.window_tokens} "
+            "tokens, which leaves none for the text. Shorten them, or raise window_tokens."
+        )
+    positions = getattr(config, "max_position_embeddings", None)
+    longest = max(settings.window_tokens, len(template.decoder_prefix) + settings.candidate_tokens)
+    if positions is not None and longest > positions:
+        raise ValueError(
+            f"This model reads at most {positions} tokens, and the settings ask for {longest}. "
+            "Lower window_tokens or candidate_tokens."
+        )

@@ -1,8 +1,10 @@
 """Find the folder that a path or a hub id names, and tell what it holds."""
 
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
+from tqdm import tqdm
 
 from kse_edge.runtime.bundle import DEFAULT_BUNDLE, locate_bundle, names_hub_repository
 from kse_edge.runtime.manifest import MANIFEST_FILE
@@ -56,9 +58,19 @@ def _download(hub_id: str) -> Path:
 
 def _fetch(hub_id: str, patterns: list[str]) -> Path:
     try:
-        return Path(snapshot_download(hub_id, allow_patterns=patterns, ignore_patterns="*/*"))
+        folder = snapshot_download(
+            hub_id, allow_patterns=patterns, ignore_patterns="*/*", tqdm_class=_NoFileCount
+        )
     except OSError as error:
         raise FileNotFoundError(
             f"{hub_id} is neither a folder nor a checkpoint that the hub can provide "
             f"({type(error).__name__}). Check the name and the connection."
         ) from error
+    return Path(folder)
+
+
+class _NoFileCount(tqdm):  # type: ignore[misc]
+    """Hides the count of files, which shows even when all are cached. Downloads keep their bars."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": True})

@@ -12,17 +12,24 @@ from transformers import (
 )
 from transformers.utils import GENERATION_CONFIG_NAME
 
+from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.sources import has_torch_weights, is_bundle
 from kse_edge.runtime.manifest import Manifest
 
 _HEAD = "lm_head.weight"
 
 
+@quiet_libraries()
 def load_config(folder: Path) -> PretrainedConfig:
     try:
         config: PretrainedConfig = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:  # transformers' errors share no narrower base
         raise unreadable(folder, "configuration", error) from error
+    if hasattr(config, "auto_map"):
+        raise ValueError(
+            f"The model in {folder} is made of custom code, which kse-edge never runs. "
+            "Use a checkpoint that transformers loads by itself."
+        )
     if not config.is_encoder_decoder:
         raise ValueError(
             f"{folder} holds a {config.model_type} model, which is not an encoder-decoder. "
@@ -36,6 +43,7 @@ def load_config(folder: Path) -> PretrainedConfig:
     return config
 
 
+@quiet_libraries()
 def load_model(folder: Path, config: PretrainedConfig) -> PreTrainedModel:
     model = _restore(folder, config) if is_bundle(folder) else _read_weights(folder, config)
     model.eval()
