@@ -14,6 +14,8 @@ from kse_edge.runtime.arrays import Floats
 # to nothing beside the largest, so the matrix stays out of int8.
 _FIXED_STEP_CREST = 10
 _INT8_CREST = 127
+# A wider model spends its time in the matmuls, so a fixed step would only cost it accuracy.
+_FIXED_STEP_WIDTH = 384
 # Room for text that drives a channel harder than the samples did.
 _HEADROOM = 1.15
 _MIN_PEAK_OVER_RMS = 4
@@ -52,7 +54,8 @@ def _quantize_group(group: dict[str, Floats], seen: InputStatistics) -> dict[str
     crest = peak / (float(_rms(rms * input_scale, axis=0)) + _TINY)
     if crest > _INT8_CREST:
         return {name: _round_to_int16(matrix, input_scale) for name, matrix in group.items()}
-    step = peak * _HEADROOM / 127 if crest <= _FIXED_STEP_CREST else None
+    fixed = crest <= _FIXED_STEP_CREST and len(peaks) <= _FIXED_STEP_WIDTH
+    step = peak * _HEADROOM / 127 if fixed else None
     return {name: _round_to_int8(matrix, input_scale, step) for name, matrix in group.items()}
 
 
