@@ -1,0 +1,148 @@
+"""Latency beside the peers, and the check that all of them compute the same scores."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from kse_edge.runtime.arrays import Floats
+from kse_edge.runtime.options import Unit
+from kse_edge.runtime.scoring import score_candidates
+from kse_edge.runtime.settings import Settings
+from speed.bench import Bench, our_name
+from speed.contenders import Contender, Job, gather_contenders
+from speed.documents import Workload
+from speed.report import Row, Section, at_least
+from speed.timing import Timings, interleave
+
+# How far a candidate's mean log-probability may move: for each side that rounds to int8, and
+# between floats, of which a GPU's TF32 is the coarsest.
+INT8_TOLERANCE = 0.15
+FLOAT_TOLERANCE = 0.02
+
+_MEAN = Settings(formula="log-probability", length_exponent=1.0)
+_DEFAULT_MODEL_TARGETS = {
+    "short text, clauses": 5.0,
+    "full window, sentences": 4.5,
+    "full window, clauses": 8.0,
+}
+_BASE_SIZE_TARGETS = {"full window, clauses": 6.5}
+_CUDA_TARGET = 5.0
+
+
+def compare(bench: Bench) -> Section:
+    section = Section("Latency per document")
+    contenders = gather_contenders(bench, section.notes)
+    first = _job(bench, bench.corpus.short_text, "sentence")
+    for contender in contenders:
+        contender.run(first)  # some load dictionaries or kernels on their first call
+    for workload in bench.corpus.workloads:
+        _compare_on(bench, workload, contenders, section)
+    weights = "the checkpoint's fp32 weights" if bench.checkpoint else "the bundle's own weights"
+    section.notes += [
+        "Speedup: kse-edge over that row, on the same device and documents. In kse-edge's own "
+        "row it is over the fastest model peer.",
+        "Score gap: the largest difference from kse-edge on the CPU in a candidate's mean "
+        f"log-probability. Peers have {weights}.",
+        "kse-edge is timed from text to sentences, and model peers from tokens to scores. "
+        "Rankers without a model split the text their own way.",
+    ]
+    return section
+
+
+def _compare_on(
+    bench: Bench, workload: Workload, contenders: list[Contender], section: Section
+) -> None:
+    jobs = [_job(bench, text, workload.unit) for text in workload.texts]
+    calls = {each.name: partial(_run, each, jobs) for each in contenders}
+    timings = interleave(calls, len(jobs), bench.rounds)
+    gaps = _score_gaps(bench, jobs, contenders, timings)
+    for each in contenders:
+        row = {"work": workload.name, "contender": each.name, **_latency(timings[each.name])}
+        row |= _speedup(each, contenders, timings)
+        if each.kind == "ours" and "speedup" in row:
+            row |= at_least(row["speedup"], _target(bench, workload, each.device), "x")
+        if each.name in gaps:
+            row["score_gap"] = gaps[each.name]
+            section.failures += _disagreement(contenders[0], each, gaps[each.name], workload)
+        section.rows.append(row)
+    section.notes.append(_describe(workload, jobs))
+
+
+def _job(bench: Bench, text: str, unit: Unit) -> Job:
+    return Job(text, unit, bench.cpu.preparer.prepare(text, unit).windows)
+
+
+def _run(contender: Contender, jobs: Sequence[Job], index: int) -> object:
+    return contender.run(jobs[index])
+
+
+def _latency(timings: Timings) -> Row:
+    return {
+        "calls": timings.calls,
+        "p50_ms": 1000 * timings.percentile(50),
+        "p95_ms": 1000 * timings.percentile(95),
+        "documents_per_s": timings.per_second(),
+    }
+
+
+def _speedup(contender: Contender, contenders: list[Contender], timings: dict[str, Timings]) -> Row:
+    alike = [each for each in contenders if each.device == contender.device]
+    ours = next(timings[each.name] for each in alike if each.kind == "ours")
+    rivals = [c for c in alike if c.kind == "peer"] if contender.kind == "ours" else [contender]
+    if not rivals:
+        return {}
+    return {"speedup": min(ours.speedup_over(timings[each.name]) for each in rivals)}
+
+
+def _target(bench: Bench, workload: Workload, device: str) -> float | None:
+    base_size = (bench.config.get("d_model"), bench.config.get("num_layers")) == (768, 12)
+    if not (bench.is_default_model or base_size):
+        return None
+    if device == "cuda":
+        return _CUDA_TARGET if workload.size == "full window" else None
+    return (_BASE_SIZE_TARGETS if base_size else _DEFAULT_MODEL_TARGETS).get(workload.name)
+
+
+def _score_gaps(
+    bench: Bench, jobs: list[Job], contenders: list[Contender], timings: dict[str, Timings]
+) -> dict[str, float]:
+    """A peer is judged by what its timed calls returned."""
+    results = {each.name: timings[each.name].results for each in contenders if each.kind == "peer"}
+    for extractor in bench.extractors:
+        log_probs = [extractor.model.log_probs(job.windows) for job in jobs]
+        results[our_name(extractor)] = dict(enumerate(log_probs))
+    ours = results.pop(our_name(bench.cpu))
+    return {
+        name: float(np.max([_gap(jobs[index], ours[index], theirs[index]) for index in theirs]))
+        for name, theirs in results.items()
+    }
+
+
+def _gap(job: Job, ours: list[Floats], theirs: list[Floats]) -> float:
+    differences = [
+        score_candidates(one - other, window.candidates, _MEAN)
+        for window, one, other in zip(job.windows, ours, theirs, strict=True)
+    ]
+    return float(np.abs(np.concatenate(differences)).max())
+
+
+def _disagreement(ours: Contender, other: Contender, gap: float, workload: Workload) -> list[str]:
+    tolerance = max(FLOAT_TOLERANCE, INT8_TOLERANCE * (ours.int8 + other.int8))
+    if gap <= tolerance:  # never true of a NaN
+        return []
+    return [
+        f"{other.name} and {ours.name} disagree by {gap:.3f} on {workload.name}; "
+        f"the tolerance is {tolerance:g}."
+    ]
+
+
+def _describe(workload: Workload, jobs: list[Job]) -> str:
+    windows = [window for job in jobs for window in job.windows]
+    chars = sum(len(job.text) for job in jobs) / len(jobs)
+    tokens = sum(len(window.tokens) for window in windows) / len(jobs)
+    candidates = sum(len(window.candidates) for window in windows) / len(jobs)
+    return (
+        f"{workload.name.capitalize()}: {len(jobs)} documents, on average {chars:,.0f} "
+        f"characters, {tokens:,.0f} tokens and {candidates:,.0f} candidates."
+    )
