@@ -1,10 +1,12 @@
 """`kse-edge train`. torch is imported inside the commands, so that the others start fast."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from kse_edge.export.training.plan import Device, Plan, Pool, Positives
 from kse_edge.runtime.extras import requires_extra
 
 train_app = typer.Typer(
@@ -30,7 +32,7 @@ HeldOut = Annotated[
     int | None, typer.Option(help="Texts kept for validation. [default: 5%, from 2 to 500]")
 ]
 Seed = Annotated[int, typer.Option(help="Decides the order of the data and all other chance.")]
-Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="auto prefers CUDA.")]
+OnDevice = Annotated[Device, typer.Option(help="auto prefers CUDA.")]
 TextField = Annotated[str, typer.Option(help="The field or column of the text.")]
 SummaryField = Annotated[str, typer.Option(help="The field or column of the summary.")]
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding, such as gb18030.")]
@@ -53,7 +55,7 @@ def rank(
     learning_rate: LearningRate = 3e-4,
     held_out: HeldOut = None,
     seed: Seed = 0,
-    device: Device = "auto",
+    device: OnDevice = "auto",
     text_field: TextField = "text",
     summary_field: SummaryField = "summary",
     encoding: Encoding = None,
@@ -64,7 +66,6 @@ def rank(
         from kse_edge.export.training.data import Dataset, read_sources
         from kse_edge.export.training.hardware import resolve_device
         from kse_edge.export.training.job import run_job
-        from kse_edge.export.training.plan import Plan
         from kse_edge.export.training.rank.objective import RankObjective
 
     if dropout is None:
@@ -77,3 +78,82 @@ def rank(
     objective = RankObjective(checkpoint.model, checkpoint.preparer(), train_embeddings)
     options = {"objective": "rank", "train_embeddings": train_embeddings}
     run_job(objective, checkpoint, dataset, plan, out, options)
+
+
+@train_app.command()
+def contrastive(
+    data: Data,
+    out: Out,
+    start: Start = None,
+    positives: Annotated[
+        Positives, typer.Option(help="The paper's positives, or one of its controls.")
+    ] = "headline",
+    pool: Annotated[Pool, typer.Option(help="What stands for a text.")] = "encoder-mean",
+    epochs: Epochs = 1,
+    steps: Steps = None,
+    batch_size: BatchSize = 64,
+    learning_rate: LearningRate = 1e-4,
+    held_out: HeldOut = None,
+    seed: Seed = 0,
+    device: OnDevice = "auto",
+    text_field: TextField = "text",
+    summary_field: SummaryField = "summary",
+    encoding: Encoding = None,
+) -> None:
+    """Train the encoder alone, as the paper does. The decoder stays as it is."""
+    with requires_extra("export", "Training"):
+        from kse_edge.export.checkpoint import load_checkpoint
+        from kse_edge.export.training.contrastive.encoder import Seq2SeqEncoder
+        from kse_edge.export.training.contrastive.objective import ContrastiveObjective
+        from kse_edge.export.training.contrastive.positives import PAPER_DROPOUT, usable_sources
+        from kse_edge.export.training.data import Dataset, read_sources
+        from kse_edge.export.training.job import run_job
+
+    if batch_size < 2:
+        raise ValueError("The batch size must be at least 2: a text's negatives are its batch.")
+    plan = Plan(learning_rate, batch_size, epochs, steps, PAPER_DROPOUT[positives], seed, device)
+    sources = usable_sources(read_sources(data, text_field, summary_field, encoding))
+    dataset = Dataset.split(sources, lambda pair: pair.text, held_out)
+    checkpoint = load_checkpoint(start)
+    encoder = Seq2SeqEncoder(checkpoint.model, checkpoint.preparer(), pool)
+    options = {"objective": "contrastive", "positives": positives, "pool": pool}
+    run_job(ContrastiveObjective(encoder, positives), checkpoint, dataset, plan, out, options)
+
+
+@train_app.command()
+def pretrain(
+    data: Data,
+    out: Out,
+    vocabulary: Annotated[int, typer.Option(help="The most tokens to learn.")] = 16_384,
+    width: Annotated[int, typer.Option(help="A multiple of 64, with one head for each 64.")] = 384,
+    encoder_layers: Annotated[int, typer.Option(help="The encoder's depth.")] = 6,
+    decoder_layers: Annotated[int, typer.Option(help="The decoder's depth.")] = 3,
+    epochs: Epochs = 1,
+    steps: Steps = None,
+    batch_size: BatchSize = 192,
+    learning_rate: LearningRate = 3e-3,
+    held_out: HeldOut = None,
+    seed: Seed = 0,
+    device: OnDevice = "auto",
+    text_field: TextField = "text",
+    summary_field: SummaryField = "summary",
+    encoding: Encoding = None,
+) -> None:
+    """Learn a tokenizer and a new T5, by span corruption and headline writing."""
+    with requires_extra("export", "Training"):
+        from kse_edge.export.staging import check_vacant
+        from kse_edge.export.training.data import Dataset, read_sources
+        from kse_edge.export.training.job import run_job
+        from kse_edge.export.training.pretrain.model import Size, new_checkpoint
+        from kse_edge.export.training.pretrain.objective import PretrainObjective
+        from kse_edge.export.training.pretrain.tokenizer import learn_tokenizer
+
+    check_vacant(out)
+    size = Size(width, encoder_layers, decoder_layers)
+    plan = Plan(learning_rate, batch_size, epochs, steps, 0.0, seed, device)
+    sources = read_sources(data, text_field, summary_field, encoding)
+    dataset = Dataset.split(sources, lambda pair: pair.text, held_out)
+    texts = (text for pair in dataset.epoch(seed, 0) for text in pair)
+    checkpoint = new_checkpoint(learn_tokenizer(texts, vocabulary), size, seed)
+    options = {"objective": "pretrain", "vocabulary": vocabulary, **asdict(size)}
+    run_job(PretrainObjective(checkpoint), checkpoint, dataset, plan, out, options)

@@ -66,12 +66,13 @@ class Dataset(Generic[Example]):
     def batches(self, batch_size: int, seed: int) -> Iterator[list[Example]]:
         """Epoch after epoch, each cut into even batches so that none ends on a scrap."""
         steps = self.steps_per_epoch(batch_size)
-        for epoch in count():
-            examples = self._epoch(Random(f"{seed}/epoch/{epoch}"))
+        for number in count():
+            examples = self.epoch(seed, number)
             for start, end in pairwise(len(examples) * step // steps for step in range(steps + 1)):
                 yield examples[start:end]
 
-    def _epoch(self, rng: Random) -> list[Example]:
+    def epoch(self, seed: int, number: int) -> list[Example]:
+        rng = Random(f"{seed}/epoch/{number}")
         examples: list[Example] = []
         for source in self.sources:
             if source.examples:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda"]
+Positives = Literal["headline", "simcse", "esimcse"]
+Pool = Literal["encoder-mean", "decoder-first"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The paper's contrastive training of a sentence encoder."""

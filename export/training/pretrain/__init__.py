@@ -1,0 +1,1 @@
+"""A new tokenizer and a new T5, from data alone."""
