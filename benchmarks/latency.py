@@ -9,6 +9,7 @@ import json
 import sys
 import tempfile
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,12 @@ from speed.bench import Bench
 from speed.comparison import compare
 from speed.documents import sample_corpus, user_corpus
 from speed.machine import describe_machine, installed_versions, summarise
+from speed.memory import memory_over_a_stream
+from speed.overhead import share_outside_graphs
+from speed.peak import compare_with_peak
 from speed.peers import LABELS
+from speed.processes import cold_start, long_documents
+from speed.throughput import many_against_loop
 
 from kse_edge import Extractor
 from kse_edge.runtime.options import check_positive
@@ -24,6 +30,12 @@ from kse_edge.runtime.output import console
 
 SECTIONS = {
     "peers": compare,
+    "peak": compare_with_peak,
+    "cold": cold_start,
+    "long": long_documents,
+    "many": many_against_loop,
+    "overhead": share_outside_graphs,
+    "memory": memory_over_a_stream,
 }
 DEFAULT_SECTIONS = [name for name in SECTIONS if name != "memory"]
 
@@ -91,6 +103,13 @@ def save(results: dict[str, Any], folder: Path) -> None:
     path = folder / "latency.json"
     path.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
     console.report(f"Wrote {path}")
+    if find_spec("matplotlib") is None:
+        console.report("Skipped the plot: it needs matplotlib.")
+        return
+    from speed.plot import draw
+
+    if draw(results, path.with_suffix(".png")):
+        console.report(f"Wrote {path.with_suffix('.png')}")
 
 
 def main() -> None:

@@ -32,6 +32,13 @@ def under(*limits: tuple[float, float, str]) -> Row:
     }
 
 
+def format_number(value: float) -> str:
+    """Three significant digits, or all of the whole part."""
+    if isinstance(value, int) or abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:#.3g}".rstrip(".")
+
+
 def _table(rows: list[Row]) -> str:
     if not rows:
         return ""
@@ -47,8 +54,6 @@ def _table(rows: list[Row]) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "NO"
-    if isinstance(value, int | float) and abs(value) >= 100:
-        return f"{value:,.0f}"
-    if isinstance(value, float):
-        return f"{value:#.3g}".rstrip(".")
+    if isinstance(value, int | float):
+        return format_number(value)
     return "" if value is None else str(value)
