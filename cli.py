@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
 from kse_edge import __version__
 from kse_edge.export.commands import export, restore
@@ -14,6 +15,7 @@ from kse_edge.runtime.evaluation.commands import evaluate
 from kse_edge.runtime.extras import requires_extra
 from kse_edge.runtime.options import Options, Order, Provider, Unit
 from kse_edge.runtime.output import console
+from kse_edge.runtime.output.escaping import as_text
 
 ModelOption = Annotated[
     str | None,
@@ -26,7 +28,18 @@ ThreadsOption = Annotated[
     int | None, Option(metavar="N", help="CPU threads.  [default: the usable cores]")
 ]
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = as_text(error.message)  # a usage error can quote a file's name
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

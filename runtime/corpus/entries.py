@@ -9,6 +9,8 @@ from typing import Any
 
 from kse_edge.runtime.corpus.inputs import STDIN, Inputs
 from kse_edge.runtime.documents import MAX_FILE_BYTES, parse_document, read_document
+from kse_edge.runtime.lines import read_lines
+from kse_edge.runtime.output.console import as_typed
 from kse_edge.runtime.records import Record, read_records
 
 USUAL_TEXT_FIELDS = ("text", "content", "body", "正文", "内容", "文本")
@@ -33,15 +35,16 @@ class Entry:
 
 def read_entries(inputs: Inputs) -> Iterator[Entry]:
     for file in inputs.files:
+        source = as_typed(file)
         try:
             if inputs.holds_records(file):
-                yield from _record_entries(file, inputs)
+                yield from _record_entries(file, source, inputs)
             else:
-                yield Entry(file, _document_text(file, inputs.encoding))
+                yield Entry(source, _document_text(file, inputs.encoding))
         except OSError as error:
-            yield Entry(file, error=error.strerror or str(error))
+            yield Entry(source, error=error.strerror or str(error))
         except (ValueError, ImportError) as error:
-            yield Entry(file, error=str(error).removeprefix(f"{Path(file)} "))
+            yield Entry(source, error=str(error).removeprefix(f"{Path(file)} "))
 
 
 def _document_text(file: str, encoding: str | None) -> str:
@@ -50,12 +53,19 @@ def _document_text(file: str, encoding: str | None) -> str:
     return read_document(Path(file), encoding)
 
 
-def _record_entries(file: str, inputs: Inputs) -> Iterator[Entry]:
+def _record_entries(file: str, source: str, inputs: Inputs) -> Iterator[Entry]:
     path = Path("/dev/stdin" if file == STDIN else file)
+    if path.suffix.lower() == ".json" and _is_array(path, inputs.encoding):
+        raise ValueError("a JSON array; turn it into JSONL, as with: jq -c '.[]'")
     records = read_records(path, inputs.encoding, [inputs.text_field] if inputs.text_field else [])
     name, passed = _find_text_field(records, inputs.text_field)
     for record in chain(passed, records):
-        yield _record_entry(file, record, name)
+        yield _record_entry(source, record, name)
+
+
+def _is_array(path: Path, encoding: str | None) -> bool:
+    first = next((line.text for line in read_lines(path, encoding) if not line.blank), "")
+    return first.lstrip().startswith("[")
 
 
 def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str, list[Record]]:
@@ -84,14 +94,14 @@ def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str,
     return "", []
 
 
-def _record_entry(file: str, record: Record, name: str) -> Entry:
+def _record_entry(source: str, record: Record, name: str) -> Entry:
     text = record.get(name)
     if isinstance(text, str):
         text_key = name if name in record.fields else _loose_key(record, name)
         others = {key: value for key, value in record.fields.items() if key != text_key}
-        return Entry(file, text, record.line, others)
+        return Entry(source, text, record.line, others)
     fault = f"it has no {name!r}" if text is None else f"its {name!r} is not a string"
-    return Entry(file, line=record.line, error=record.error or fault)
+    return Entry(source, line=record.line, error=record.error or fault)
 
 
 def _loose_key(record: Record, name: str) -> str:

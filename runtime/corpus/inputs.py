@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kse_edge.runtime.corpus.journal import journal_name
 from kse_edge.runtime.documents import DOCUMENT_SUFFIXES
-from kse_edge.runtime.output.console import report
+from kse_edge.runtime.output.console import as_typed, report
 from kse_edge.runtime.output.escaping import as_line
 
 STDIN = "-"
@@ -57,6 +57,7 @@ def find_inputs(
     files = [file for file in files if file == STDIN or not _is_same(file, destination)]
     if not files:
         raise ValueError("The only input is the output file. Write the results to another file.")
+    text_field = text_field and as_typed(text_field)
     return Inputs(files, any(map(_is_folder, paths)), text_field, encoding)
 
 
@@ -70,7 +71,7 @@ def _folder_files(folder: str) -> list[str]:
         kinds = ", ".join(sorted(_READABLE_SUFFIXES))
         raise ValueError(f"{as_line(folder)} holds no file that can be read: {kinds}.")
     if others:
-        report(f"Skipping {len(others):,} of other types, such as {as_line(others[0])}.")
+        report(f"Skipping {len(others):,} file(s) of other types, such as {as_line(others[0])}.")
     return files
 
 

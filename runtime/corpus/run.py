@@ -33,7 +33,7 @@ def extract_corpus(
         for failure in tally.first_failures:
             report(failure)
         with closing(Progress(inputs, tally.done)) as progress:
-            for entry, outcome in _rank(extractor, entries, options.unit):
+            for entry, outcome in rank_entries(extractor, entries, options.unit):
                 if isinstance(outcome, str) or (output is None and sys.stdout.isatty()):
                     progress.make_room()
                 _deliver(entry, outcome, options, form, destination)
@@ -44,7 +44,7 @@ def extract_corpus(
     return 0 if not tally.failed else SOME_FAILED if tally.succeeded else 1
 
 
-def _rank(
+def rank_entries(
     extractor: Extractor, entries: Iterator[Entry], unit: Unit
 ) -> Iterator[tuple[Entry, Ranking | str]]:
     """Each entry with its ranking, or with the reason why it has none."""

@@ -35,6 +35,13 @@ def abandon_unwritable_stdout() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def as_typed(argument: str) -> str:
+    """In an ASCII locale, Python leaves the UTF-8 of arguments and file names undecoded."""
+    if sys.getfilesystemencoding() != "ascii":
+        return argument
+    return os.fsencode(argument).decode("utf-8", "surrogateescape")
+
+
 def report(message: str) -> None:
     print(f"kse-edge: {as_text(message)}", file=sys.stderr)
 
