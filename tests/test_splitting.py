@@ -126,6 +126,11 @@ def test_hard_wrapped_english(width, gap):
     assert unwrapped(gap.join(wrapped)) == unwrapped("\n".join(ENGLISH))
 
 
+def test_no_break_spaces_are_spaces():
+    text = "\n".join(ENGLISH)
+    assert split_sentences(text.replace(" ", "\xa0")) == split_sentences(text)
+
+
 def test_a_blank_line_ends_a_span_even_in_a_quote():
     assert sentences("他说：“第一段没有写完\n\n第二段。”") == ["他说：“第一段没有写完", "第二段。”"]
 

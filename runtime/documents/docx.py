@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
-from kse_edge.runtime.documents.prose import Prose, check_depth
+from kse_edge.runtime.documents.prose import Prose, check_markup
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 # Headers, footers, footnotes and comments are in other parts, which are never unpacked.
@@ -58,6 +58,7 @@ class _BodyReader:
     """An lxml parser target. Paragraphs nest where one holds a text box."""
 
     def __init__(self) -> None:
+        self._elements = 0
         self._prose = Prose()
         self._paragraphs = [_Paragraph()]
         self._open: list[str] = []  # element names; empty inside a skipped element
@@ -66,7 +67,8 @@ class _BodyReader:
         raise ValueError("not a readable DOCX file (it declares a DTD); save it again as .docx")
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        check_depth(len(self._open))
+        self._elements += 1
+        check_markup(self._elements, len(self._open))
         name = tag.rpartition("}")[2]
         if name in _SKIPPED or self._open[-1:] == [""]:
             name = ""

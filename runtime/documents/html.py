@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from kse_edge.runtime.documents.prose import Prose, check_depth
+from kse_edge.runtime.documents.prose import Prose, check_markup
 from kse_edge.runtime.splitting import unwrap
 from kse_edge.runtime.splitting.spans import BLANKS, is_terminated
 
@@ -35,6 +35,7 @@ class _Context(NamedTuple):
     """What an element inherits from those around it."""
 
     skipped: bool = False
+    banner: bool = False  # in the page's own header, where only a heading counts
     main: bool = False
     article: bool = False
     heading: bool = False
@@ -55,13 +56,15 @@ class _PageReader:
     """An lxml parser target."""
 
     def __init__(self) -> None:
+        self._elements = 0
         self._contexts = [_Context()]
         self._main, self._rest = Prose(), Prose()
         self._lines: list[list[str]] = [[]]  # of the current paragraph, between <br> tags
         self._linked = 0  # how many of its characters are in links
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        check_depth(len(self._contexts))
+        self._elements += 1
+        check_markup(self._elements, len(self._contexts))
         outer = self._contexts[-1]
         if outer.skipped:
             self._contexts.append(outer)
@@ -72,7 +75,8 @@ class _PageReader:
             self._lines.append([])
         main = outer.main or tag == "main" or attributes.get("role") == "main"
         context = _Context(
-            skipped=_is_furniture(tag, attributes) or (tag == "header" and not outer.article),
+            skipped=_is_furniture(tag, attributes),
+            banner=outer.banner or (tag == "header" and not outer.article),
             main=main,
             article=outer.article or main or tag in ("article", "section"),
             heading=outer.heading or bool(_HEADING.fullmatch(tag)),
@@ -104,11 +108,13 @@ class _PageReader:
         return self._main if self._contexts[-1].main else self._rest
 
     def _end_paragraph(self) -> None:
+        if self._lines == [[]]:
+            return
         lines = (_SPACES.sub(" ", unwrap("".join(line))).strip(BLANKS) for line in self._lines)
         paragraph = "\n".join(lines).strip()
-        heading = self._contexts[-1].heading
-        if paragraph and (heading or not _is_menu(paragraph, self._linked)):
-            self._prose().add(paragraph, heading)
+        context = self._contexts[-1]
+        if context.heading or not (context.banner or _is_menu(paragraph, self._linked)):
+            self._prose().add(paragraph, context.heading)
         self._lines, self._linked = [[]], 0
 
 

@@ -11,6 +11,7 @@ from markdown_it.token import Token
 from kse_edge.runtime.documents.html import html_prose
 from kse_edge.runtime.splitting.spans import is_wide
 
+MAX_CHARACTERS = 2_000_000
 MAX_LINES = 100_000
 MAX_PARAGRAPH = 100_000
 # A list level takes two. The parser silently drops what lies deeper than its own limit.
@@ -23,6 +24,11 @@ _FRONT_MATTER = re.compile(
 _EMBEDDED_IMAGE = re.compile(r"data:image/[\w+.-]{1,20};base64,[A-Za-z\d+/=]*")
 # CommonMark leaves these in the text: "**" beside Chinese punctuation, footnotes and task boxes.
 _LEFTOVER_MARKUP = re.compile(r"\*\*(?! )|\[\^[\w-]{1,30}\]:?|^\[(?:[ xX]|TOC|![A-Z]+)\]")
+_FORMATTING_TAG = re.compile(
+    r"<!--|</?(?:[abipsu]|abbr|br|center|code|del|div|em|font|img|ins|kbd|li|mark|r[pt]|ruby|small"
+    r"|span|strong|su[bp]|[ou]l)[\s/>]",
+    re.IGNORECASE,
+)
 
 
 class _BoundedTokens(list[Token]):
@@ -39,19 +45,19 @@ class _BoundedTokens(list[Token]):
 def markdown_prose(text: str) -> str:
     """The paragraphs and headings, without code, formulas, front matter or markup."""
     text = _EMBEDDED_IMAGE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
-    if text.count("\n") > MAX_LINES:
-        raise _too_much(f"more than {MAX_LINES:,} lines")
+    if text.count("\n") > MAX_LINES or len(text) > MAX_CHARACTERS:
+        raise _too_much(f"more than {MAX_LINES:,} lines or {MAX_CHARACTERS:,} characters")
     if front_matter := _FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
     return html_prose(_render(text))
 
 
 def _render(text: str) -> Iterator[str]:
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 4})
-    parser.enable(["table", "strikethrough"]).add_render_rule("text", _render_text)
+    parser = _parser()
     tokens = _BoundedTokens()
     references: dict[str, Any] = {}
     parser.block.parse(text, parser, references, tokens)
+    parser.options["maxNesting"] = 8  # deeper inline markup stays as text; each level costs time
     for token in tokens:
         if token.type == "inline" or _is_indented_prose(token):
             if len(token.content) > MAX_PARAGRAPH:
@@ -67,8 +73,25 @@ def _render(text: str) -> Iterator[str]:
             yield "<hr>"  # code still parts the text around it
 
 
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 4})
+    parser.enable(["table", "strikethrough"])
+    parser.add_render_rule("text", _render_text)
+    parser.add_render_rule("html_inline", _render_inline_tag)
+    # Without addresses: one long reference, used many times, would grow to gigabytes.
+    parser.add_render_rule("link_open", lambda *_: "<a href>")
+    parser.add_render_rule("image", lambda *_: "")
+    return parser
+
+
 def _render_text(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
     return escape(_LEFTOVER_MARKUP.sub("", tokens[index].content))
+
+
+def _render_inline_tag(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
+    """Other tags are text: "List<T>", or a stray "<script>" that would swallow the rest."""
+    tag = tokens[index].content
+    return tag if _FORMATTING_TAG.match(tag) else escape(tag)
 
 
 def _is_indented_prose(token: Token) -> bool:

@@ -1,5 +1,6 @@
 """Rejoin a PDF's lines into paragraphs, across columns and pages."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -13,9 +14,11 @@ _SOFT_HYPHEN = "\xad"
 _WORD = re.compile(r"[a-z]+(?:-[a-z]+)?")
 _FIRST_WORD = re.compile(r"[!-~]*")
 _BROKEN_WORD = re.compile(rf"(?<![A-Za-z])([A-Za-z]++){_SOFT_HYPHEN}\n([A-Za-z]+)")
+_INNER_PUNCTUATION = re.compile("[，。,]")
 _CONTENTS_ENTRY = re.compile(r"(?:[.·…] ?){5}\d{1,4}$")
 # How many lines above and below show where a line's column ends.
 _NEIGHBOURS = 6
+_WIDE_COLUMN = 26  # ems
 
 
 class _Placed(NamedTuple):
@@ -26,13 +29,12 @@ class _Placed(NamedTuple):
 
 def join_paragraphs(pages: list[Page], body: BodyStyle) -> list[str]:
     paragraphs: list[list[_Placed]] = []
+    paragraph: list[_Placed] = []
     last_body: list[_Placed] = []
     for placed in _place(pages):
-        if paragraphs and _continues(paragraphs[-1][-1], placed, body):
-            paragraph = paragraphs[-1]
-        elif last_body and _resumes(last_body[-1], placed, body):
+        if last_body and _resumes(last_body[-1], placed, body):
             paragraph = last_body
-        else:
+        elif not (paragraph and _continues(paragraph[-1], placed, body)):
             paragraphs.append(paragraph := [])
         paragraph.append(placed)
         if placed.line.size >= 0.95 * body.size:
@@ -51,15 +53,26 @@ def _place(pages: list[Page]) -> Iterator[_Placed]:
     ]
     for index, (line, number) in enumerate(numbered):
         nearby = numbered[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
-        column = [
+        # Lines of a further column start to the right of this one's end, so they don't count.
+        ends = [
             other.right
             for other, page in nearby
             if _same_size(line, other)
             and (page == number or abs(other.left - line.left) < line.size)
-            and other.left < max(line.right, line.left + 1)
+            and other.left <= max(line.right, line.left)
         ]
-        # Lines of a further column start to the right of this one's end, so they don't count.
-        yield _Placed(line, number, (max(column) - line.right) / line.size)
+        yield _Placed(line, number, _room(line, ends))
+
+
+def _room(line: Line, ends: list[float]) -> float:
+    edge = max(ends)
+    is_margin = (
+        sum(end > edge - 2 * line.size for end in ends) > 1
+        or edge - line.left > _WIDE_COLUMN * line.size
+        or _INNER_PUNCTUATION.search(line.text)
+    )
+    # Otherwise the edge is only the end of a list's longest item.
+    return (edge - line.right) / line.size if is_margin else math.inf
 
 
 def _merge_pieces(lines: list[Line]) -> list[Line]:

@@ -3,7 +3,9 @@
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, columns, is_terminated
 
 MAX_DEPTH = 1000
+MAX_ELEMENTS = 1_500_000
 _WIDEST_LABEL = 80
+_MOST_CELLS = 100  # a longer row lays out a page
 
 
 class Prose:
@@ -28,7 +30,9 @@ class Prose:
         """Put a row of labels and figures on one line. Cells with sentences stay paragraphs."""
         start = self._row_starts.pop()
         cells = range(start, len(self._paragraphs))
-        if len(cells) > 1 and all(_is_label(self._paragraphs[cell]) for cell in cells):
+        if 1 < len(cells) <= _MOST_CELLS and all(
+            _is_label(self._paragraphs[cell]) for cell in cells
+        ):
             row = " | ".join(self._paragraphs[start:]).replace("\n", " ")
             self._paragraphs[start:] = [f"| {row} |"]
 
@@ -36,7 +40,10 @@ class Prose:
         return "\n\n".join(self._paragraphs)
 
 
-def check_depth(depth: int) -> None:
+def check_markup(elements: int, depth: int) -> None:
+    """Refuse a document as soon as its element count or nesting passes a limit."""
+    if elements > MAX_ELEMENTS:
+        raise ValueError(f"more than {MAX_ELEMENTS:,} elements; split it up, or save it as text")
     if depth > MAX_DEPTH:
         raise ValueError(f"elements are nested more than {MAX_DEPTH} deep; save it as plain text")
 

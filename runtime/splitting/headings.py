@@ -10,7 +10,8 @@ _LATIN_WORD = re.compile(r"[A-Za-z][!-~]*")
 _NOT_HAN = re.compile(r"[ -~\W\d]+")
 _SECTION = re.compile(
     r"#{1,6} |第[\d一二三四五六七八九十百]+(?:[章节節篇]|部分)|[一二三四五六七八九十]+、"
-    r"|\d+(?:\.\d+)+ |[(（][一二三四五六七八九十]+[)）]|(?:Chapter|Section|Part|Table|Figure) \d|[图圖表] ?\d"
+    r"|\d+(?:\.\d+)+ |[(（][一二三四五六七八九十]+[)）]"
+    r"|(?:Chapter|Section|Part|Table|Figure) \d|[图圖表] ?\d"
 )
 _FIELD = re.compile(
     r"[(（]?(?:原?[标標][题題]|主[题題]|[来來]源|作者|[记記]者|(?:[责責]任)?[编編][辑輯]"

@@ -12,7 +12,7 @@ def split_sentences(text: str) -> list[Span]:
     """Ordered, trimmed and bounded spans that hold every letter and digit of the text."""
     spans: list[Span] = []
     bare_lines: dict[int, str] = {}
-    for lines in split_paragraphs(text):
+    for lines in split_paragraphs(text.replace("\xa0", " ")):
         if len(lines) == 1:
             offset, paragraph = lines[0]
             ranges = _ranges(paragraph)
