@@ -9,12 +9,14 @@ import json
 import sys
 import tempfile
 from dataclasses import asdict
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from speed.bench import Bench
 from speed.comparison import compare
+from speed.contention import watch_contention
 from speed.documents import sample_corpus, user_corpus
 from speed.machine import describe_machine, installed_versions, summarise
 from speed.memory import memory_over_a_stream
@@ -79,7 +81,7 @@ def run(arguments: argparse.Namespace) -> list[str]:
             Path(scratch),
         )
         for name in arguments.only or DEFAULT_SECTIONS:
-            section = SECTIONS[name](bench)
+            section = watch_contention(partial(SECTIONS[name], bench))
             print(section.render(), flush=True)
             results["sections"][name] = asdict(section)
     save(results, arguments.output)

@@ -20,13 +20,13 @@ _LOG_MEAN, _LOG_DEVIATION = 5.3, 1.2
 _FLAT_PERCENT = 5
 
 
-def memory_over_a_stream(bench: Bench, documents: int = DOCUMENTS) -> Section:
-    section = Section(f"Peak memory over {documents:,} documents of mixed sizes")
+def memory_over_a_stream(bench: Bench) -> Section:
+    section = Section(f"Peak memory over {DOCUMENTS:,} documents of mixed sizes")
     if not CAN_MEASURE:
         return Section(section.title, notes=[CANNOT_MEASURE_NOTE])
     sentences = bench.scratch / "sentences.json"
     sentences.write_text(json.dumps(bench.corpus.sentences))
-    run = run_module(__name__, bench.cpu.folder, bench.cpu.threads, sentences, documents)
+    run = run_module(__name__, bench.cpu.folder, bench.cpu.threads, sentences, DOCUMENTS)
     section.rows = [json.loads(line) for line in run.output.splitlines()]
     for row in section.rows:
         row["growth_percent"] = 100 * (row["peak_MiB"] / section.rows[0]["peak_MiB"] - 1)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from kse_edge.runtime.evaluation.report import markdown_table
+
 Row = dict[str, Any]
 
 
@@ -44,11 +46,8 @@ def _table(rows: list[Row]) -> str:
         return ""
     keys = list(dict.fromkeys(key for row in rows for key in row))
     keys.sort(key=lambda key: key in ("target", "met"))
-    lines = [[key.replace("_", " ") for key in keys]]
-    lines += [[_cell(row.get(key)) for key in keys] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    header = [key.replace("_", " ") for key in keys]
+    return markdown_table(header, [[_cell(row.get(key)) for key in keys] for row in rows]).rstrip()
 
 
 def _cell(value: object) -> str:

@@ -16,14 +16,14 @@ class PaddedPeer:
     """`model` is a transformers model, or optimum's stand-in for one."""
 
     def __init__(self, model: Any, prompt: Tokens, threads: int) -> None:
-        torch.set_num_threads(threads)
-        self._model, self._prompt = model, prompt
+        self._model, self._prompt, self._threads = model, prompt, threads
 
     @torch.inference_mode()
     def log_probs(self, windows: Sequence[Window]) -> list[Floats]:
         return [self._score(*window) for window in windows]
 
     def _score(self, tokens: Tokens, candidates: list[Tokens]) -> Floats:
+        torch.set_num_threads(self._torch_threads(candidates))
         input_ids = self._tensor([tokens])
         mask = torch.ones_like(input_ids)
         state = self._model.get_encoder()(input_ids=input_ids, attention_mask=mask)[0]
@@ -39,6 +39,9 @@ class PaddedPeer:
         rows = logits[:, len(self._prompt) - 1 :][real]
         losses = cross_entropy(rows, self._tensor(candidates)[real], reduction="none")
         return (-losses).cpu().numpy()
+
+    def _torch_threads(self, candidates: list[Tokens]) -> int:
+        return self._threads
 
     def _tensor(self, sequences: Sequence[Tokens]) -> torch.Tensor:
         return torch.from_numpy(pad(sequences)).to(self._model.device)

@@ -10,6 +10,10 @@ from speed.peers.padded import PaddedPeer
 if TYPE_CHECKING:
     from kse_edge.export.checkpoint import Checkpoint
 
+# torch does only the log-softmax here, and its pool then spins on onnxruntime's cores. Below
+# this size, that costs more than the pool saves.
+_MANY_LOGITS = 3_000_000
+
 
 def convert(checkpoint: "Checkpoint", folder: Path) -> None:
     from kse_edge.export.standard import write_standard
@@ -31,3 +35,7 @@ class Peer(PaddedPeer):
             folder, use_cache=False, use_merged=False, session_options=options
         )
         super().__init__(model, prompt, threads)
+
+    def _torch_threads(self, candidates: list[Tokens]) -> int:
+        logits = sum(map(len, candidates)) * self._model.config.vocab_size
+        return self._threads if logits > _MANY_LOGITS else 1
