@@ -115,7 +115,7 @@ def test_key_sentence_documents_keep_their_order_and_have_no_headline(preparer):
         assert len(sample.window.candidates) == labelled
 
 
-def test_junk_is_inserted_with_no_relevance(preparer):
+def test_junk_is_less_relevant_than_any_prose(preparer):
     own = preparer.prepare(TEXT).tokens
     junk = [
         score
@@ -124,7 +124,8 @@ def test_junk_is_inserted_with_no_relevance(preparer):
         if tokens not in own
     ]
     assert len(junk) > 20
-    assert set(junk) == {0}
+    assert max(junk) <= 0
+    assert min(junk) < 0
 
 
 def test_some_samples_of_a_long_text_are_later_windows(preparer):

@@ -116,6 +116,7 @@ def contrastive(
     dataset = Dataset.split(sources, lambda pair: pair.text, held_out)
     checkpoint = load_checkpoint(start)
     encoder = Seq2SeqEncoder(checkpoint.model, checkpoint.preparer(), pool)
+    encoder.check_readable([pair.text for pair in dataset.held_out])
     options = {"objective": "contrastive", "positives": positives, "pool": pool}
     run_job(ContrastiveObjective(encoder, positives), checkpoint, dataset, plan, out, options)
 

@@ -10,6 +10,7 @@ from random import Random
 from typing import Generic, NamedTuple, Self, TypeVar
 
 from kse_edge.runtime.pairs import Pair, read_pairs
+from kse_edge.runtime.preparation import MAX_TEXT_CHARS
 
 Example = TypeVar("Example")
 
@@ -86,10 +87,17 @@ def read_sources(
     arguments: Sequence[str], text_field: str, summary_field: str, encoding: str | None
 ) -> list[Source[Pair]]:
     """Each argument is `PATH` or `PATH:WEIGHT`."""
-    return [
-        Source(list(read_pairs(path, text_field, summary_field, encoding=encoding)), weight)
-        for path, weight in [_path_and_weight(argument) for argument in arguments]
-    ]
+    sources = []
+    for path, weight in [_path_and_weight(argument) for argument in arguments]:
+        pairs = list(read_pairs(path, text_field, summary_field, encoding=encoding))
+        for number, pair in enumerate(pairs, 1):
+            if max(map(len, pair)) > MAX_TEXT_CHARS:
+                raise ValueError(
+                    f"{path}, pair {number}: the limit is {MAX_TEXT_CHARS:,} characters. "
+                    "Split the text into parts."
+                )
+        sources.append(Source(pairs, weight))
+    return sources
 
 
 def fingerprint(data: Dataset[Pair]) -> str:

@@ -1,7 +1,6 @@
 """The file from which a killed run resumes."""
 
 import os
-import pickle
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,11 +21,12 @@ class StateFile:
     def read(self) -> dict[str, Any] | None:
         if not self.path.exists():
             return None
-        try:
-            content = torch.load(self.path, map_location="cpu", weights_only=True)
-            version = content["version"]
-        except (EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError) as error:
-            raise self._refusal("is damaged, or is not a training state") from error
+        with self.path.open("rb") as file:
+            try:
+                content = torch.load(file, map_location="cpu", weights_only=True)
+                version = content["version"]
+            except Exception as error:  # its kind depends on where the file is damaged
+                raise self._refusal("is damaged, or is not a training state") from error
         if version != STATE_VERSION:
             raise self._refusal(f"has format version {version}, and not {STATE_VERSION}")
         saved = content["identity"]

@@ -11,6 +11,8 @@ from kse_edge.export.training.plan import Pool
 from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.packing import pack_windows
 from kse_edge.runtime.preparation import Preparer
+from kse_edge.runtime.splitting import split_sentences, unwrap
+from kse_edge.runtime.windows import fill_windows
 
 
 class Seq2SeqEncoder:
@@ -26,7 +28,7 @@ class Seq2SeqEncoder:
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         """The first window of each text, as the runtime prompts it."""
-        return [self._preparer.pair(text, [])[0].tokens for text in texts]
+        return [self._first_window(text) for text in texts]
 
     def embed(self, inputs: Sequence[Tokens]) -> Tensor:
         input_ids, padding_bias = (
@@ -40,6 +42,17 @@ class Seq2SeqEncoder:
         if self._pool == "decoder-first":
             return self._first_decoder_state(states, mask)
         return mean_pool(states, mask)
+
+    def check_readable(self, texts: Sequence[str]) -> None:
+        """Judges the texts together, so that one in another language cannot end a run."""
+        tokenizer = self._preparer.tokenizer
+        tokenizer.check_readable(texts, tokenizer.encode(texts))
+
+    def _first_window(self, text: str) -> Tokens:
+        preparer = self._preparer
+        sentences = [unwrap(text[start:end]) for start, end, _ in split_sentences(text)]
+        tokens = preparer.tokenizer.encode(sentences)
+        return fill_windows(tokens, preparer.template, preparer.settings)[0][0]
 
     def _first_decoder_state(self, states: Tensor, mask: Tensor) -> Tensor:
         start = mask.new_full((len(mask), 1), self._preparer.template.decoder_prefix[0])
