@@ -10,13 +10,14 @@ from transformers import AutoModelForSeq2SeqLM
 
 from kse_edge.export.packed.t5 import EMBEDDING, HEAD
 from kse_edge.runtime.layouts.packed import graph_files
+from kse_edge.runtime.manifest import Manifest
 
 
 def restore_model(folder: Path, config: Any) -> Any:
     """Exact for fp32. For int8, the rounded weights: the model that the CUDA graphs run."""
     stored = {
         tensor.name: torch.tensor(numpy_helper.to_array(tensor, str(folder)))
-        for file in graph_files("fp32", "cpu")
+        for file in graph_files(Manifest.read(folder).precision, "cuda")
         for tensor in onnx.load(folder / file, load_external_data=False).graph.initializer
     }
     model = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)
