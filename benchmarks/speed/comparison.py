@@ -12,6 +12,7 @@ from kse_edge.runtime.settings import Settings
 from speed.bench import Bench, our_name
 from speed.contenders import Contender, Job, gather_contenders
 from speed.documents import Workload
+from speed.peers import LABELS
 from speed.report import Row, Section, at_least
 from speed.timing import Timings, interleave
 
@@ -61,7 +62,7 @@ def _compare_on(
         row = {"work": workload.name, "contender": each.name, **_latency(timings[each.name])}
         row |= _speedup(each, contenders, timings)
         if each.kind == "ours" and "speedup" in row:
-            row |= at_least(row["speedup"], _target(bench, workload, each.device), "x")
+            row |= at_least(row["speedup"], _target(bench, workload, each.device, contenders), "x")
         if each.name in gaps:
             row["score_gap"] = gaps[each.name]
             section.failures += _disagreement(contenders[0], each, gaps[each.name], workload)
@@ -95,12 +96,16 @@ def _speedup(contender: Contender, contenders: list[Contender], timings: dict[st
     return {"speedup": min(ours.speedup_over(timings[each.name]) for each in rivals)}
 
 
-def _target(bench: Bench, workload: Workload, device: str) -> float | None:
+def _target(
+    bench: Bench, workload: Workload, device: str, contenders: list[Contender]
+) -> float | None:
     base_size = (bench.config.get("d_model"), bench.config.get("num_layers")) == (768, 12)
     if not (bench.is_default_model or base_size):
         return None
     if device == "cuda":
         return _CUDA_TARGET if workload.size == "full window" else None
+    if not {each.name for each in contenders}.issuperset(LABELS.values()):
+        return None  # the targets are over the fastest of all the peers
     return (_BASE_SIZE_TARGETS if base_size else _DEFAULT_MODEL_TARGETS).get(workload.name)
 
 
