@@ -16,6 +16,7 @@ class FloatArithmetic:
     """Float weights. Rows are always [rows, channels].
 
     `reader` names the matrix that will multiply a result, for arithmetic that scales its inputs.
+    Nodes that depend on weights alone run once, as onnxruntime loads the graph.
     """
 
     def __init__(self, graph: GraphBuilder, weights: T5Weights) -> None:
@@ -32,15 +33,23 @@ class FloatArithmetic:
         epsilon = self.weights.config.layer_norm_epsilon
         return self.graph("SimplifiedLayerNormalization", rows, gain, axis=-1, epsilon=epsilon)
 
-    def linear(self, rows: str, name: str, reader: str | None = None) -> str:
-        return self.graph("MatMul", rows, self.graph("Transpose", self.parameter(name)))
+    def linear(
+        self, rows: str, name: str, reader: str | None = None, outputs: range | None = None
+    ) -> str:
+        matrix = self.graph("Transpose", self._slice(self.parameter(name), outputs))
+        return self.graph("MatMul", rows, matrix)
 
     def _scaled_for(self, reader: str | None, gain: str) -> str:
         return gain
 
+    def _slice(self, tensor: str, outputs: range | None, axis: int = 0) -> str:
+        if outputs is None:
+            return tensor
+        return self.graph("Slice", tensor, [outputs.start], [outputs.stop], [axis])
+
 
 class DequantizedArithmetic(FloatArithmetic):
-    """Integer weights that onnxruntime turns into floats once, as it loads the graph."""
+    """Integer weights, cast to float at load time."""
 
     def __init__(
         self, graph: GraphBuilder, weights: T5Weights, matrices: Mapping[str, QuantizedMatrix]
@@ -54,19 +63,24 @@ class DequantizedArithmetic(FloatArithmetic):
         token_scale = graph("Gather", self._output_scale(EMBEDDING), graph("Unsqueeze", ids, [1]))
         return graph("Mul", graph("Mul", rows, token_scale), self._input_scale(EMBEDDING))
 
-    def linear(self, rows: str, name: str, reader: str | None = None) -> str:
+    def linear(
+        self, rows: str, name: str, reader: str | None = None, outputs: range | None = None
+    ) -> str:
+        scale = self._scaled_for(reader, self._slice(self._output_scale(name), outputs))
+        # Only the embedding is stored as [outputs, inputs], for the sake of its look-ups.
+        if name == EMBEDDING:
+            values = self.graph("Transpose", self._slice(self._values(name), outputs))
+        else:
+            values = self._slice(self._values(name), outputs, axis=1)
+        return self._multiply(rows, name, values, scale)
+
+    def _multiply(self, rows: str, name: str, values: str, output_scale: str) -> str:
         input_scale = self.graph("Unsqueeze", self._input_scale(name), [1])
-        matrix = self.graph("Mul", self._dequantize(name, self._output_scale(name)), input_scale)
+        matrix = self.graph("Mul", self._dequantize(values, output_scale), input_scale)
         return self.graph("MatMul", rows, matrix)
 
-    def _dequantize(self, name: str, output_scale: str) -> str:
-        values = self.graph("Cast", self._operand(name), to=TensorProto.FLOAT)
-        return self.graph("Mul", values, output_scale)
-
-    def _operand(self, name: str) -> str:
-        """[inputs, outputs]. Only the embedding is stored the other way, for its look-ups."""
-        values = self._values(name)
-        return self.graph("Transpose", values) if name == EMBEDDING else values
+    def _dequantize(self, values: str, output_scale: str) -> str:
+        return self.graph("Mul", self.graph("Cast", values, to=TensorProto.FLOAT), output_scale)
 
     def _values(self, name: str) -> str:
         values = self.matrices[name].values
@@ -85,13 +99,11 @@ class IntegerArithmetic(DequantizedArithmetic):
     No row's rounding depends on another row, so no score depends on its batch.
     """
 
-    def linear(self, rows: str, name: str, reader: str | None = None) -> str:
-        scale = self._scaled_for(reader, self._output_scale(name))
+    def _multiply(self, rows: str, name: str, values: str, output_scale: str) -> str:
         if self.matrices[name].values.dtype != np.int8:
-            return self.graph("MatMul", rows, self._dequantize(name, scale))
-        quantized, step = self._quantize(rows, self.matrices[name].input_step)
-        matrix = self._operand(name)
-        return self.graph("MatMulIntegerToFloat", quantized, matrix, step, scale, _ZERO_POINT)
+            return self.graph("MatMul", rows, self._dequantize(values, output_scale))
+        rounded, step = self._quantize(rows, self.matrices[name].input_step)
+        return self.graph("MatMulIntegerToFloat", rounded, values, step, output_scale, _ZERO_POINT)
 
     def _quantize(self, rows: str, fixed_step: float | None) -> tuple[str, str | float]:
         graph = self.graph
@@ -100,8 +112,8 @@ class IntegerArithmetic(DequantizedArithmetic):
         steps = graph("Div", graph("ReduceMax", graph("Abs", rows), [1], keepdims=0), 127.0)
         fill = numpy_helper.from_array(np.array([_ZERO_POINT]))
         zero_points = graph("ConstantOfShape", graph("Shape", steps), value=fill)
-        quantized = graph("QuantizeLinear", rows, steps, zero_points, axis=0)
-        return quantized, graph("Unsqueeze", steps, [1])
+        rounded = graph("QuantizeLinear", rows, steps, zero_points, axis=0)
+        return rounded, graph("Unsqueeze", steps, [1])
 
     def _scaled_for(self, reader: str | None, gain: str) -> str:
         return self.graph("Mul", gain, self._input_scale(reader)) if reader else gain

@@ -10,12 +10,12 @@ from kse_edge.export.packed.arithmetic import (
     FloatArithmetic,
     IntegerArithmetic,
 )
-from kse_edge.export.packed.builder import WEIGHTS_FILE, GraphBuilder, WeightsFile
+from kse_edge.export.packed.builder import GraphBuilder, WeightsFile
 from kse_edge.export.packed.calibration import observe_inputs
 from kse_edge.export.packed.graphs import build_decoder, build_encoder
 from kse_edge.export.packed.quantization import quantize
 from kse_edge.export.packed.t5 import T5Weights
-from kse_edge.runtime.layouts.packed import graph_files
+from kse_edge.runtime.layouts.packed import WEIGHTS_FILE, graph_files
 from kse_edge.runtime.manifest import Precision, Template
 from kse_edge.runtime.sessions import Device
 from kse_edge.runtime.settings import Settings

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from functools import cached_property, partial
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,18 @@ from kse_edge.runtime.manifest import Manifest, Precision
 from kse_edge.runtime.packing import pack_candidates, pack_windows
 from kse_edge.runtime.sessions import Device, Graph
 from kse_edge.runtime.windows import Window
+from kse_edge.runtime.workers import parallel_map
 
-# Encoder tokens, decoder rows and logits in one run. A CPU is fastest while a run stays in its
-# cache, and a GPU when a run is large enough to hide the kernel launches.
-_LIMITS = {"cpu": (512, 320, 32_000_000), "cuda": (16_384, 16_384, 256_000_000)}
+WEIGHTS_FILE = "weights.bin"
+
+# Encoder tokens and decoder rows in one run. A CPU is fastest while a run stays in its cache,
+# and a GPU when a run is large enough to hide the kernel launches.
+_LIMITS = {"cpu": (512, 512), "cuda": (16_384, 16_384)}
+# Fewer decoder rows than this are not worth a core of their own.
+_MIN_PART_ROWS = 24
+# Up to this size, a second copy of the encoder's weights is a fair price for throughput.
+_SMALL_WEIGHTS_BYTES = 64_000_000
+_MIN_BATCHES_PER_THREAD = 2
 
 
 def graph_files(precision: Precision, device: Device) -> tuple[str, str]:
@@ -26,62 +35,76 @@ def graph_files(precision: Precision, device: Device) -> tuple[str, str]:
 
 
 class PackedModel:
+    """Cores that share an operator keep passing rows between their caches, so wherever the work
+    divides, into batches or into candidates, each core gets a single-threaded run of its own.
+    """
+
     def __init__(self, folder: Path, manifest: Manifest, device: Device, threads: int) -> None:
         encoder_file, decoder_file = graph_files(manifest.precision, device)
-        self._encoder = Graph(folder / encoder_file, device, threads)
-        self._decoder = Graph(folder / decoder_file, device, threads)
+        self._open_encoder = partial(Graph, folder / encoder_file, device)
+        self._encoder = self._open_encoder(threads)
+        self._decoder = Graph(folder / decoder_file, device, threads=1)
+        self._workers = threads if device == "cpu" else 1
+        self._is_small = (folder / WEIGHTS_FILE).stat().st_size <= _SMALL_WEIGHTS_BYTES
         self._prompt = manifest.template.decoder_prefix
-        self._max_tokens, rows, logits = _LIMITS[device]
-        self._max_rows = min(rows, logits // manifest.vocabulary_size)
+        self._max_tokens, self._max_rows = _LIMITS[device]
 
     def log_probs(self, windows: Sequence[Window]) -> list[Floats]:
-        results: dict[int, Floats] = {}
-        for batch in self._batches(windows):
-            scored = self._run([windows[index] for index in batch])
-            results.update(zip(batch, scored, strict=True))
-        return [results[index] for index in range(len(windows))]
+        order = sorted(range(len(windows)), key=lambda index: len(windows[index].tokens))
+        batches = list(self._batches([windows[index] for index in order]))
+        if self._is_small and 1 < self._workers <= len(batches) / _MIN_BATCHES_PER_THREAD:
+            run = partial(self._run, encoder=self._single_threaded_encoder, workers=1)
+            scored = parallel_map(run, batches, self._workers)
+        else:
+            scored = [self._run(batch, self._encoder, self._workers) for batch in batches]
+        return _unsort(order, scored)
 
-    def _batches(self, windows: Sequence[Window]) -> Iterator[list[int]]:
-        """Windows of like length that fit one run. A window that does not fit goes alone."""
-        batch: list[int] = []
+    @cached_property
+    def _single_threaded_encoder(self) -> Graph:
+        return self._open_encoder(1)
+
+    def _batches(self, by_length: Sequence[Window]) -> Iterator[list[Window]]:
+        """Neighbours that fit one run. A window that does not fit goes alone."""
+        batch: list[Window] = []
         rows = 0
-        for index in sorted(range(len(windows)), key=lambda index: len(windows[index].tokens)):
-            tokens, candidates = windows[index]
-            own_rows = self._count_rows(candidates)
-            too_wide = (len(batch) + 1) * len(tokens) > self._max_tokens
+        for window in by_length:
+            own_rows = self._count_rows(window.candidates)
+            too_wide = (len(batch) + 1) * len(window.tokens) > self._max_tokens
             if batch and (too_wide or rows + own_rows > self._max_rows):
                 yield batch
                 batch, rows = [], 0
-            batch.append(index)
+            batch.append(window)
             rows += own_rows
         if batch:
             yield batch
 
-    def _run(self, windows: Sequence[Window]) -> list[Floats]:
+    def _run(self, windows: Sequence[Window], encoder: Graph, workers: int) -> list[Floats]:
         inputs = pack_windows([window.tokens for window in windows])
-        memory = self._encoder.run_on_device(inputs._asdict())
+        memory = encoder.run_on_device(inputs._asdict())
         memory["padding_bias"] = inputs.padding_bias
         groups = [window.candidates for window in windows]
-        if self._count_rows(groups[0]) > self._max_rows:
-            return [self._decode_in_parts(memory, groups[0])]
-        log_probs = self._decode(memory, groups)
-        return _cut(log_probs, [sum(map(len, group)) for group in groups])
+        if len(groups) == 1:
+            return [self._decode_in_parts(memory, groups[0], workers)]
+        return _cut(self._decode(memory, groups), [sum(map(len, group)) for group in groups])
 
-    def _decode_in_parts(self, memory: dict[str, Any], candidates: Sequence[Tokens]) -> Floats:
+    def _decode_in_parts(
+        self, memory: dict[str, Any], candidates: Sequence[Tokens], workers: int
+    ) -> Floats:
         """Score one window's candidates in even parts of like length, which need less filler."""
-        rows = self._count_rows(candidates)
-        part_rows = rows / math.ceil(rows / self._max_rows)
-        parts: dict[int, list[int]] = {}
+        rows = sum(map(len, candidates))
+        workers = max(1, min(workers, rows // _MIN_PART_ROWS))
+        part_rows = rows / (workers * math.ceil(rows / workers / self._max_rows))
+        order = sorted(range(len(candidates)), key=lambda index: len(candidates[index]))
+        parts: dict[float, list[Tokens]] = {}
         row = 0
-        for index in sorted(range(len(candidates)), key=lambda index: len(candidates[index])):
-            parts.setdefault(int(row / part_rows), []).append(index)
-            row += len(candidates[index])
-        results: dict[int, Floats] = {}
-        for part in parts.values():
-            group = [candidates[index] for index in part]
-            pieces = _cut(self._decode(memory, [group]), [len(tokens) for tokens in group])
-            results.update(zip(part, pieces, strict=True))
-        return np.concatenate([results[index] for index in range(len(candidates))])
+        for tokens in (candidates[index] for index in order):
+            parts.setdefault((row + len(tokens) / 2) // part_rows, []).append(tokens)
+            row += len(tokens)
+
+        def decode(part: list[Tokens]) -> list[Floats]:
+            return _cut(self._decode(memory, [part]), [len(tokens) for tokens in part])
+
+        return np.concatenate(_unsort(order, parallel_map(decode, [*parts.values()], workers)))
 
     def _decode(self, memory: dict[str, Any], groups: Sequence[Sequence[Tokens]]) -> Floats:
         return self._decoder.run(memory | pack_candidates(self._prompt, groups)._asdict())
@@ -93,3 +116,9 @@ class PackedModel:
 
 def _cut(values: Floats, lengths: Sequence[int]) -> list[Floats]:
     return [values[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
+
+
+def _unsort(order: Sequence[int], groups: Sequence[Sequence[Floats]]) -> list[Floats]:
+    """Undo a sort by `order`, whose results came back in groups."""
+    placed = dict(zip(order, chain.from_iterable(groups), strict=True))
+    return [placed[index] for index in range(len(order))]
