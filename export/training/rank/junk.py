@@ -1,13 +1,30 @@
 """Lines that must never rank first. A likelihood loves repetition until it is taught not to."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from random import Random
 
 from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.tokenizer import TextTokenizer
 
-MAX_JUNK_LINES = 2
+MAX_JUNK_LINES = 3
+# Below any prose, so that junk stays out of the top three and not only out of first place.
+JUNK_RELEVANCE = -0.4
 
+_BOILERPLATE = Path(__file__).with_name("boilerplate.txt")
+# A real caption borrows the words of its article.
+_CAPTIONS = (
+    ("图为", "。"),
+    ("图为", "。记者 王某 摄"),
+    ("资料图：", "。"),
+    ("", "。（资料图片）"),
+    ("", "。通讯员 李某 摄"),
+    ("", "。受访者供图"),
+    ("图1 ", ""),
+    ("▲", "。图/某某"),
+    ("Photo: ", "."),
+    ("Figure 2. ", "."),
+)
 _FILLERS = "哈呵嘿嘻啊哦嗯呜好对顶赞6238ahzwx"
 _ENDINGS = ("", "", "。", "！", "!!!", "……", "~", ".")
 _EMOJI = (0x1F600, 0x1F64F)
@@ -25,10 +42,12 @@ _SCRIPTS = (
 class Junk:
     def __init__(self, tokenizer: TextTokenizer) -> None:
         self._tokenizer = tokenizer
+        lines = _BOILERPLATE.read_text(encoding="utf-8").splitlines()
+        self._boilerplate = tokenizer.encode([line for line in lines if line and line[0] != "#"])
 
-    def line(self, own: Sequence[Tokens], foreign: Sequence[Tokens], rng: Random) -> Tokens:
-        """`own` holds the document's sentences, and `foreign` another document's, if any."""
-        match rng.randrange(6):
+    def line(self, own: Sequence[Tokens], rng: Random) -> Tokens:
+        """`own` holds the document's sentences."""
+        match rng.randrange(14):
             case 0:
                 line = self._encode(rng.choice(_FILLERS) * rng.randint(3, 30))
             case 1:
@@ -37,11 +56,13 @@ class Junk:
                 line = self._encode(_letters(_EMOJI, rng.randint(1, 2), rng) * rng.randint(1, 8))
             case 3:
                 line = self._encode(_foreign_words(rng))
-            case 4 if foreign:
-                return rng.choice(foreign)
+            case 4:
+                line = [rng.choice(rng.choice(own)) for _ in range(rng.randint(3, 24))]
+            case 5:
+                before, after = self._tokenizer.encode(rng.choice(_CAPTIONS))
+                return before + rng.choice(own)[:-1][: rng.randint(4, 14)] + after
             case _:
-                pool = [*own, *foreign]
-                line = [rng.choice(rng.choice(pool)) for _ in range(rng.randint(3, 24))]
+                return rng.choice(self._boilerplate)
         return line + self._encode(rng.choice(_ENDINGS))
 
     def _encode(self, text: str) -> Tokens:

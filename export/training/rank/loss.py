@@ -17,6 +17,9 @@ LABEL_TEMPERATURE = 0.1
 # A window whose best sentence is less relevant than this says little about order.
 CLEAR_RELEVANCE = 0.3
 
+JUNK_WEIGHT = 1.0
+JUNK_MARGIN = 1.0
+
 HEADLINE_SHARPNESS = 1.5
 HEADLINE_CHOICE_WEIGHT = 0.3
 HEADLINE_LIKELIHOOD_WEIGHT = 0.25
@@ -27,6 +30,8 @@ def window_loss(scores: Tensor, sample: Sample) -> Tensor:
     sentences, clauses, headlines = scores.split([*counts, len(scores) - sum(counts)])
     loss = _order(sentences, sample.sentence_relevance)
     loss = loss + _calibration(sentences, sample.sentence_relevance, SENTENCE_SLOPE)
+    if min(sample.sentence_relevance) < 0 <= max(sample.sentence_relevance):
+        loss = loss + _junk(sentences, sample.sentence_relevance)
     if len(clauses):
         loss = loss + _calibration(clauses, sample.clause_relevance, CLAUSE_SLOPE)
     if len(headlines):
@@ -43,6 +48,13 @@ def _order(scores: Tensor, relevance: list[float]) -> Tensor:
 def _calibration(scores: Tensor, relevance: list[float], slope: float) -> Tensor:
     target = FLOOR + slope * scores.new_tensor(relevance)
     return CALIBRATION_WEIGHT * functional.mse_loss(scores, target)
+
+
+def _junk(scores: Tensor, relevance: list[float]) -> Tensor:
+    """Each junk line should fall clearly below the window's typical sentence."""
+    is_junk = scores.new_tensor(relevance) < 0
+    excess = scores[is_junk] - scores[~is_junk].mean().detach() + JUNK_MARGIN
+    return JUNK_WEIGHT * functional.relu(excess).mean()
 
 
 def _headline(headlines: Tensor, clauses: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from kse_edge.export.training.rank.junk import MAX_JUNK_LINES, Junk
+from kse_edge.export.training.rank.junk import JUNK_RELEVANCE, MAX_JUNK_LINES, Junk
 from kse_edge.export.training.rank.labels import label_sentences, relevance
 from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.pairs import Pair
@@ -16,6 +16,7 @@ from kse_edge.runtime.windows import Window, fill_windows
 
 ROTATED_SHARE = 0.5
 LATER_WINDOW_SHARE = 0.3
+STRAY_SENTENCE_SHARE = 0.15
 CLAUSES = 10
 
 logger = logging.getLogger(__name__)
@@ -114,11 +115,14 @@ class Sampler:
         windows = [members for _, members in self._windows(sentences)]
         index = _choose_window(sentences, windows, document.has_headline, rng)
         own = [sentence.tokens for sentence in sentences]
-        foreign = [sentence.tokens for sentence in other.sentences] if other else []
-        for _ in range(rng.randint(0, MAX_JUNK_LINES)):
-            if line := self._junk.line(own, foreign, rng):
-                place = rng.randint(windows[index].start, windows[index].stop)
-                sentences.insert(place, _Sentence(line, 0.0, None))
+        junk = [self._junk.line(own, rng) for _ in range(rng.randint(0, MAX_JUNK_LINES))]
+        extras = [_Sentence(line, JUNK_RELEVANCE, None) for line in junk if line]
+        if other and rng.random() < STRAY_SENTENCE_SHARE:
+            extras.append(_Sentence(rng.choice(other.sentences).tokens, 0.0, None))
+        first, stop = windows[index].start, windows[index].stop
+        for extra in extras:
+            # Bylines and credits gather at a text's edges.
+            sentences.insert(rng.choice([first, rng.randint(first, stop), stop]), extra)
         return sentences, index
 
     def _windows(self, sentences: Sequence[_Sentence]) -> list[tuple[Tokens, range]]:
