@@ -27,7 +27,7 @@ def resolve_device(device: Device) -> str:
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware computes in bfloat16. Emulation is far slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

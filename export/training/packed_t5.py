@@ -110,12 +110,12 @@ def _project(attention: Any, hidden: Tensor) -> list[Tensor]:
 def _attend(attention: Any, *inputs: Tensor, bias: Tensor) -> Tensor:
     """`inputs` are the queries, keys and values, each [batch, length, heads * size]."""
     query, key, value = (
-        each.unflatten(-1, (attention.n_heads, -1)).transpose(1, 2) for each in inputs
+        each.view(*each.shape[:2], attention.n_heads, -1).transpose(1, 2) for each in inputs
     )
     dropout = attention.dropout if attention.training else 0.0
     if query.is_cpu and query.dtype == torch.bfloat16:
         # In this one case plain products beat the fused kernel, on short rows several times over.
-        weights: Tensor = (query @ key.mT).add_(bias).softmax(-1)
+        weights = (query @ key.mT).add_(bias).softmax(-1)
         mixed = functional.dropout(weights, dropout) @ value
     else:
         mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=1.0)

@@ -11,7 +11,7 @@ from kse_edge.export.training.hardware import length_buckets
 from kse_edge.export.training.loop import Metrics
 from kse_edge.export.training.packed_t5 import token_log_probs
 from kse_edge.export.training.pretrain.corruption import CHUNK_TOKENS, corrupt
-from kse_edge.export.training.pretrain.tokenizer import SENTINELS
+from kse_edge.export.training.pretrain.tokenizer import FIXED_TOKENS, SENTINELS
 from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.pairs import Pair
 from kse_edge.runtime.windows import Window
@@ -27,7 +27,7 @@ class PretrainObjective:
         self._preparer = checkpoint.preparer()
         self._prompt = checkpoint.template.decoder_prefix
         self._end = checkpoint.template.separator
-        self._sentinels = [checkpoint.tokenizer.convert_tokens_to_ids(name) for name in SENTINELS]
+        self._sentinels = [FIXED_TOKENS.index(name) for name in SENTINELS]
 
     def losses(self, pairs: Sequence[Pair], rng: Random) -> Iterator[Tensor]:
         if rng.random() < HEADLINE_SHARE:

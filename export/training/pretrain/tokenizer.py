@@ -76,7 +76,7 @@ def _folding_normalizer() -> normalizers.Normalizer:
     table = str.maketrans(folds)
     rules = folds | {old: new.translate(table) for old, new in standard.items()}
     compiled = SentencePieceNormalizer(norm_map=list(rules.items())).serialized_normalizer_spec()
-    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(compiled)
+    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(compiled)  # type: ignore[attr-defined]
     return normalizers.Precompiled(spec.precompiled_charsmap)
 
 
