@@ -49,6 +49,13 @@ def test_a_weight_follows_the_path(tmp_path):
         read(tmp_path / "missing.csv:2")
 
 
+def test_a_file_without_pairs_is_refused(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text("text,summary\n")
+    with pytest.raises(ValueError, match="no pairs"):
+        read(path)
+
+
 def test_an_overlong_text_is_refused_before_training(tmp_path):
     path = tmp_path / "pairs.jsonl"
     path.write_text(f'{{"text": "{"a" * (MAX_TEXT_CHARS + 1)}", "summary": "b"}}')

@@ -90,6 +90,8 @@ def read_sources(
     sources = []
     for path, weight in [_path_and_weight(argument) for argument in arguments]:
         pairs = list(read_pairs(path, text_field, summary_field, encoding=encoding))
+        if not pairs:
+            raise ValueError(f"{path} holds no pairs.")
         for number, pair in enumerate(pairs, 1):
             if max(map(len, pair)) > MAX_TEXT_CHARS:
                 raise ValueError(
