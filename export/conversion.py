@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from sentencepiece import sentencepiece_model_pb2
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
+from transformers.convert_slow_tokenizer import import_protobuf
 
 from kse_edge.export.samples import sample_texts
 
@@ -19,9 +19,7 @@ def complete_conversion(tokenizer: PreTrainedTokenizerFast, folder: Path) -> Non
     """Put back two SentencePiece options that transformers drops. mT5 needs the first."""
     if not (folder / SENTENCEPIECE_FILE).is_file():
         return
-    original = sentencepiece_model_pb2.ModelProto.FromString(
-        (folder / SENTENCEPIECE_FILE).read_bytes()
-    )
+    original = import_protobuf().ModelProto.FromString((folder / SENTENCEPIECE_FILE).read_bytes())
     backend = tokenizer.backend_tokenizer
     if original.trainer_spec.byte_fallback:
         state = json.loads(backend.to_str())

@@ -1,7 +1,8 @@
 """Token log-probabilities by plain transformers: what every layout has to match."""
 
+from typing import Any
+
 import torch
-from transformers import PreTrainedModel
 
 from kse_edge.runtime.arrays import Floats
 from kse_edge.runtime.manifest import Template
@@ -9,7 +10,7 @@ from kse_edge.runtime.windows import Window
 
 
 @torch.inference_mode()
-def reference_log_probs(model: PreTrainedModel, template: Template, window: Window) -> Floats:
+def reference_log_probs(model: Any, template: Template, window: Window) -> Floats:
     """The window's candidates' tokens, one after another. No padding, so no masks to get wrong."""
     encoded = model.get_encoder()(input_ids=torch.tensor([window.tokens], device=model.device))
     prompt = template.decoder_prefix

@@ -1,6 +1,7 @@
 """Load a checkpoint's configuration and weights, and refuse what would load wrongly."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import (
@@ -12,6 +13,7 @@ from transformers import (
 )
 from transformers.utils import GENERATION_CONFIG_NAME
 
+from kse_edge.export.packed import restore_model
 from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.sources import has_torch_weights, is_bundle
 from kse_edge.runtime.manifest import Manifest
@@ -58,9 +60,7 @@ def unreadable(folder: Path, part: str, error: Exception) -> ValueError:
     )
 
 
-def _restore(folder: Path, config: PretrainedConfig) -> PreTrainedModel:
-    from kse_edge.export.packed import restore_model
-
+def _restore(folder: Path, config: PretrainedConfig) -> Any:
     if Manifest.read(folder).layout != "packed":
         raise ValueError(
             f"{folder} is a bundle in the standard layout, whose weights cannot be read back. "
