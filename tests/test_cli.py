@@ -172,6 +172,12 @@ def test_a_pipe_gets_utf8_in_any_locale(environment):
     assert json.loads(run.stdout) == {"source": "通知.txt", "sentences": expected(NOTICE)}
 
 
+def test_closed_streams_do_not_matter_with_an_output_file():
+    script = '"$@" extract notice.txt -o keys.txt <&- >&- 2>&-'
+    subprocess.run(["sh", "-c", script, "sh", *COMMAND], check=True)
+    assert Path("keys.txt").read_text("utf-8") == extract("notice.txt").out
+
+
 def test_a_closed_pipe_ends_the_run_quietly():
     reading, writing = os.pipe()
     os.close(reading)

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 from itertools import count, islice
 from pathlib import Path
 
@@ -58,6 +59,15 @@ def test_a_bad_file_does_not_stop_the_rest():
     assert "d/a.txt: binary data" in run.err
 
 
+def test_a_broken_link_fails_and_a_named_pipe_is_skipped():
+    write_files("d/a.txt")
+    Path("d/link.txt").symlink_to("nowhere")
+    os.mkfifo("d/pipe.txt")
+    run = extract("d")
+    assert (run.status, run.out) == (3, f"d/a.txt\t{SENTENCES[0]}\n")
+    assert "d/link.txt: No such file" in run.err
+
+
 def test_fields_are_carried_through_whatever_their_names():
     fields = {"id": 2**70, "source": "报纸", "sentences": 5, "line": None, "fields": {"a": [1]}}
     corpus = write_jsonl(Path("c.jsonl"), [fields | {"story": NOTICE}])
@@ -71,6 +81,12 @@ def test_a_table_as_a_spreadsheet_saves_it(name, comma):
     Path(name).write_bytes(f'编号{comma}正文\r\n007{comma}"{NOTICE}"\r\n'.encode("gb18030"))
     [row] = extract(name).rows
     assert (row["fields"], row["sentences"]) == ({"编号": "007"}, expected(NOTICE))
+
+
+def test_title_rows_need_the_text_field():
+    Path("c.csv").write_text(f"通知汇总\n\nid,text\n1,{NOTICE}\n", "utf-8")
+    assert "title rows" in extract("c.csv").err
+    assert extract("c.csv", "--text-field", "text").rows[0]["sentences"] == expected(NOTICE)
 
 
 def test_the_text_field_may_differ_in_case():

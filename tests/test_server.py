@@ -128,6 +128,10 @@ def test_an_oversized_body_is_refused_before_it_is_sent(server):
     assert ask(server, b"", **{"Content-Length": str(limits.MAX_BODY_BYTES + 1)})[0] == 413
 
 
+def test_a_client_that_sends_everything_first_still_reads_the_refusal(server):
+    assert ask(server, b" " * 30 * limits.MAX_BODY_BYTES, Connection="close")[0] == 413
+
+
 def test_a_chunked_body_has_the_same_limit(server):
     body = json.dumps({"text": NOTICE}).encode().ljust(limits.MAX_BODY_BYTES)
     assert ask(server, iter([body]))[0] == 200

@@ -16,6 +16,7 @@ from kse_edge.runtime.records import Record, read_records
 USUAL_TEXT_FIELDS = ("text", "content", "body", "正文", "内容", "文本")
 # A file in which this many records pass without the text field is refused as a whole.
 _SEARCHED_RECORDS = 1000
+_NAME_THE_FIELD = "name the text with --text-field, which also finds a header below title rows"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,11 +86,11 @@ def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str,
         problem = (
             f"no text in a field {asked!r}" if asked else "cannot tell which field is the text"
         )
-        raise ValueError(f"{problem}; name one of {repr(names)[:300]} with --text-field")
+        raise ValueError(f"{problem} among {repr(names)[:300]}; {_NAME_THE_FIELD}")
     if passed:
         raise ValueError(
             f"no record can be read (line {passed[0].line}: {passed[0].error or 'it is empty'}); "
-            "expected JSONL, one object a line, or a table with a header"
+            f"use JSONL, one object a line, or a table, and {_NAME_THE_FIELD}"
         )
     return "", []
 
@@ -97,12 +98,9 @@ def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str,
 def _record_entry(source: str, record: Record, name: str) -> Entry:
     text = record.get(name)
     if isinstance(text, str):
-        text_key = name if name in record.fields else _loose_key(record, name)
+        # The name as this record spells it.
+        text_key = Record(record.line, {key: key for key in record.fields}).get(name)
         others = {key: value for key, value in record.fields.items() if key != text_key}
         return Entry(source, text, record.line, others)
     fault = f"it has no {name!r}" if text is None else f"its {name!r} is not a string"
     return Entry(source, line=record.line, error=record.error or fault)
-
-
-def _loose_key(record: Record, name: str) -> str:
-    return next(key for key in record.fields if key.strip().casefold() == name.strip().casefold())

@@ -1,8 +1,9 @@
 """Turn the paths a user names into the list of files to read."""
 
 import os
+import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,8 +65,9 @@ def find_inputs(
 def _folder_files(folder: str) -> list[str]:
     files: list[str] = []
     others: list[str] = []
-    for path in _walk(Path(folder)):
-        readable = path.is_file() and _suffix(path.name) in _READABLE_SUFFIXES
+    # A folder that cannot be listed stays among the files, to fail in its turn like any other.
+    for path in _walk(folder, on_error=lambda error: files.append(error.filename)):
+        readable = _suffix(path.name) in _READABLE_SUFFIXES and not _is_special(path)
         (files if readable else others).append(str(path))
     if not files:
         kinds = ", ".join(sorted(_READABLE_SUFFIXES))
@@ -75,9 +77,9 @@ def _folder_files(folder: str) -> list[str]:
     return files
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: str, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     """In name order, without hidden files, Office's lock files and earlier results."""
-    for parent, folders, names in os.walk(folder, onerror=_raise):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         links = [name for name in folders if Path(parent, name).is_symlink()]
         present = set(names)
@@ -86,8 +88,10 @@ def _walk(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def _raise(error: OSError) -> None:
-    raise error
+def _is_special(path: Path) -> bool:
+    """Such as a named pipe, on which a read could wait for ever."""
+    status = _stat(path)
+    return status is not None and not stat.S_ISREG(status.st_mode)
 
 
 def _suffix(file: str) -> str:
@@ -107,5 +111,7 @@ def _stat(file: Path | int) -> os.stat_result | None:
 
 
 def _is_same(file: str, other: os.stat_result | None) -> bool:
-    path = Path(file)
-    return other is not None and path.is_file() and os.path.samestat(path.stat(), other)
+    status = _stat(Path(file))
+    return bool(
+        status and other and stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
+    )

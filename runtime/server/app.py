@@ -15,6 +15,7 @@ from kse_edge.runtime.output.page import STYLE_FILE
 from kse_edge.runtime.server.answers import html_answer, json_answer
 from kse_edge.runtime.server.bodies import BodyReader
 from kse_edge.runtime.server.guard import SiteGuard
+from kse_edge.runtime.server.lingering import Lingering
 from kse_edge.runtime.server.scheduler import Job, Outcomes, Scheduler
 from kse_edge.runtime.server.schemas import (
     BatchResult,
@@ -48,6 +49,7 @@ def create_app(extractor: Extractor, hosts: Collection[str] | None) -> FastAPI:
     # FastAPI's two documentation pages load their scripts from other sites.
     app = FastAPI(title="kse-edge", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(SiteGuard, hosts=hosts)
+    app.add_middleware(Lingering)
     answer = partial(_answer, BodyReader(), Scheduler(extractor))
 
     @app.post(

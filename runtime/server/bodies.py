@@ -36,6 +36,7 @@ class BodyReader:
         except TimeoutError:
             raise HTTPException(408, f"The body took over {limits.BODY_SECONDS} seconds.") from None
         finally:
+            body.clear()  # a refusal's traceback would keep it alive
             self._large_bytes -= held
 
 

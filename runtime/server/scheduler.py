@@ -16,7 +16,7 @@ from kse_edge.runtime.server.refusals import busy
 
 Outcomes = list[Ranking | Exception]
 # A batch stops growing here: a larger one is no faster, and keeps its first client waiting.
-_BATCH_CHARS = 8_000
+_BATCH_CHARS = 16_000
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ class _Lane:
                 yield job
 
     def _run(self, jobs: list[Job], unit: Unit) -> None:
-        outcomes = self._extractor.try_rank_many((t for job in jobs for t in job.texts), unit)
+        texts = (text for job in jobs for text in job.texts)
+        outcomes = self._extractor.try_rank_many(texts, unit, at_once=True)
         try:
             for job in jobs:
                 job.answer.set_result(job.render(list(islice(outcomes, len(job.texts)))))
