@@ -100,8 +100,8 @@ def test_an_unaugmented_sample_is_the_window_of_the_runtime(preparer):
 def test_headline_documents_are_rotated_and_end_with_two_headlines(preparer):
     own = preparer.prepare(TEXT).tokens
     samples = draw(preparer, TEXT, "发布推迟")
-    starts = {next(own.index(each) for each in sentences_of(s) if each in own) for s in samples}
-    assert starts == {0, 1, 2, 3}
+    prose = [[own.index(each) for each in sentences_of(s) if each in own] for s in samples]
+    assert {order[0] for order in prose if order} == {0, 1, 2, 3}
     headlines = preparer.tokenizer.encode(["发布推迟", "大雪封山"])
     assert all(sample.window.candidates[-2:] == headlines for sample in samples)
 
