@@ -1,7 +1,9 @@
+import importlib
 import json
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -219,3 +221,41 @@ def test_evaluation_needs_no_torch_and_its_command_loads_no_numpy():
         "import kse_edge.runtime.evaluation.report; assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.fixture
+def baselines(monkeypatch):
+    pytest.importorskip("textrank4zh")
+    pytest.importorskip("sumy")
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
+    return importlib.import_module("baselines.choices")
+
+
+@pytest.fixture
+def tiny_bert(tmp_path):
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    characters = sorted(set("".join(text + summary for text, summary in PAIRS)))
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
+    (tmp_path / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
+    BertTokenizerFast(tmp_path / "vocab.txt").save_pretrained(tmp_path)
+    torch.manual_seed(0)
+    BertModel(BertConfig(len(vocabulary), 16, 1, 2, 32)).save_pretrained(tmp_path)
+    return str(tmp_path)
+
+
+def test_every_baseline_ranks_all_sentences_of_a_long_text(baselines, tiny_bert):
+    training = [Pair(f"第{n}天，{text}", summary) for n in range(3) for text, summary in PAIRS]
+    builder = baselines.Builder(tiny_bert, training, seed=0)
+    long = Pair("".join(pair.text for pair in training) * 3, "")  # more than BERT reads at once
+    for baseline in baselines.Baseline:
+        ranking = [each.rstrip("。") for each in builder.build(baseline).rank(long)]
+        assert sorted(ranking) == sorted(long.text.split("。")[:-1]), baseline
+
+
+def test_the_textrank4zh_wrapper_ranks_as_the_library_does(baselines):
+    ranker = baselines.Builder("", [], seed=0).build(baselines.Baseline.TEXTRANK4ZH)
+    text = "公路塌方。天气晴朗。工人抢修公路。工人吃了午饭。"
+    assert ranker.rank(Pair(text, "")) == ranker.key_sentences(text, 4)
+    assert ranker.key_sentences(text, 1) == ["工人抢修公路"]

@@ -41,9 +41,8 @@ class Bertsum(Ranker):
         for bucket in length_buckets(examples, lambda each: sum(map(len, each[0])), device):
             logits = self._logits([row for row, _ in bucket])
             labels = logits.new_tensor([label for _, labels in bucket for label in labels])
-            yield (
-                functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum") / total
-            )
+            loss = functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum")
+            yield loss / total
 
     def validate(self, pairs: Sequence[Pair]) -> Metrics:
         return {"loss": sum(part.item() for part in self.losses(pairs, Random(0)))}

@@ -23,7 +23,7 @@ class TextRank4ZH(Ranker):
     def key_sentences(self, text: str, top_k: int = 3) -> list[str]:
         """The library as its users call it: the one to time."""
         self._library.analyze(text, lower=True, source="all_filters")
-        return [each.sentence for each in self._library.get_key_sentences(top_k)]
+        return [each.sentence for each in self._library.key_sentences[:top_k]]
 
     def rank(self, pair: Pair) -> list[str]:
         """The same ranking, without the two word lists that `analyze` makes and does not use."""
