@@ -29,6 +29,7 @@ def write_standard(model: PreTrainedModel, folder: Path) -> None:
                 scratch,
                 task="text2text-generation",
                 do_validation=False,
+                no_post_process=True,  # it fails on a graph over 2 GB
                 use_subprocess=False,
             )
         except (KeyError, RuntimeError, ValueError) as error:
