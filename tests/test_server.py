@@ -11,12 +11,12 @@ from running import (
     SENTENCES,
     UNREADABLE,
     expected,
-    library,
     narrow_bundle,
     run_process,
     serving,
 )
 
+from kse_edge import Extractor
 from kse_edge.runtime.server import limits
 from kse_edge.runtime.server.scheduler import Job, Scheduler
 
@@ -207,7 +207,7 @@ def submit(scheduler, text, render=len):
 
 
 def test_a_full_queue_of_long_texts_refuses_more_and_lets_short_ones_pass():
-    scheduler, long_text = Scheduler(library()), " " * limits.LANE_CHARS[-1]
+    scheduler, long_text = Scheduler(Extractor.load(threads=1)), " " * limits.LANE_CHARS[-1]
     with occupied(scheduler, long_text):
         waiting = [submit(scheduler, long_text) for _ in range(limits.MAX_QUEUED_REQUESTS)]
         with pytest.raises(HTTPException, match="503"):
@@ -216,8 +216,24 @@ def test_a_full_queue_of_long_texts_refuses_more_and_lets_short_ones_pass():
         assert all(answer.cancel() for answer in waiting)
 
 
+def test_a_short_text_is_scored_between_the_parts_of_a_long_one():
+    extractor, sizes, short_answers = Extractor.load(threads=1), [], []
+    log_probs = extractor.model.log_probs
+
+    def recording(windows):
+        sizes.append(len(windows))
+        if len(sizes) == 1:
+            short_answers.append(submit(scheduler, NOTICE))
+        return log_probs(windows)
+
+    extractor.model.log_probs = recording
+    scheduler = Scheduler(extractor)
+    assert submit(scheduler, LONG_TEXT * 2).result(120) == short_answers[0].result(120) == 1
+    assert 0 < sizes.index(1) < len(sizes) - 1
+
+
 def test_a_withdrawn_job_is_not_run():
-    scheduler, rendered = Scheduler(library()), []
+    scheduler, rendered = Scheduler(Extractor.load(threads=1)), []
     with occupied(scheduler, ""):
         submit(scheduler, NOTICE, rendered.append).cancel()
         last = submit(scheduler, NOTICE)
@@ -225,6 +241,6 @@ def test_a_withdrawn_job_is_not_run():
 
 
 def test_a_crash_leaves_no_client_waiting():
-    scheduler = Scheduler(library())
+    scheduler = Scheduler(Extractor.load(threads=1))
     assert isinstance(submit(scheduler, "", lambda _: 1 / 0).exception(60), ZeroDivisionError)
     assert submit(scheduler, NOTICE).result(60) == 1

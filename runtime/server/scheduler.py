@@ -13,6 +13,7 @@ from kse_edge.runtime.extractor import Extractor, Ranking
 from kse_edge.runtime.options import Unit
 from kse_edge.runtime.server.limits import LANE_CHARS, MAX_QUEUED_REQUESTS
 from kse_edge.runtime.server.refusals import busy
+from kse_edge.runtime.server.turns import TakingTurns
 
 Outcomes = list[Ranking | Exception]
 # A batch stops growing here: a larger one is no faster, and keeps its first client waiting.
@@ -34,7 +35,10 @@ class Job:
 
 
 class Scheduler:
+    """Takes over `extractor`, at whose model the lanes then take turns."""
+
     def __init__(self, extractor: Extractor) -> None:
+        extractor.model = TakingTurns(extractor)
         self._lanes = [_Lane(extractor) for _ in LANE_CHARS]
 
     def submit(self, job: Job) -> None:
