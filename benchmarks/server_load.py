@@ -21,6 +21,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from kse_edge import Extractor
+from kse_edge.runtime.bundle import DEFAULT_BUNDLE
 from kse_edge.runtime.records import read_records
 
 MAX_MEMORY_MIB = 350
@@ -63,9 +64,9 @@ def _request(text: str) -> bytes:
 
 
 @contextmanager
-def running_server() -> Iterator[tuple[int, int]]:
+def running_server(model: Path) -> Iterator[tuple[int, int]]:
     """Its process id and its port."""
-    command = [sys.executable, "-m", "kse_edge", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "kse_edge", "serve", "--port", "0", "--model", str(model)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr is not None
@@ -85,11 +86,11 @@ def library_speed(extractor: Extractor, texts: list[str]) -> float:
     return sum(map(len, texts)) / (time.perf_counter() - started)
 
 
-def measure(texts: list[str], clients: int, seconds: float) -> bool:
-    extractor = Extractor.load()
+def measure(model: Path, texts: list[str], clients: int, seconds: float) -> bool:
+    extractor = Extractor.load(model)
     expected = [list(map(asdict, sentences)) for sentences in extractor.extract_many(texts)]
     library_speeds = []
-    with running_server() as (pid, port):
+    with running_server(model) as (pid, port):
         load = Load(port, texts)
         for _ in range(ROUNDS):
             library_speeds.append(library_speed(extractor, texts))
@@ -117,6 +118,7 @@ def measure(texts: list[str], clients: int, seconds: float) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="JSONL or CSV")
+    parser.add_argument("--model", type=Path, default=DEFAULT_BUNDLE)
     parser.add_argument("--text-field", default="text")
     parser.add_argument("--documents", type=int, default=200)
     parser.add_argument("--clients", type=int, default=32)
@@ -124,7 +126,7 @@ def main() -> None:
     args = parser.parse_args()
     records = islice(read_records(args.corpus, columns=[args.text_field]), args.documents)
     texts = [record.fields[args.text_field] for record in records]
-    sys.exit(0 if measure(texts, args.clients, args.seconds) else 1)
+    sys.exit(0 if measure(args.model, texts, args.clients, args.seconds) else 1)
 
 
 if __name__ == "__main__":

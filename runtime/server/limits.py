@@ -11,4 +11,4 @@ MAX_QUEUED_REQUESTS = 128  # in each lane
 
 # Larger bodies share one allowance, from their first byte until they are answered.
 SMALL_BODY_BYTES = 32 * 2**10
-LARGE_BODIES_BYTES = 16 * 2**20
+LARGE_BODIES_BYTES = 8 * 2**20

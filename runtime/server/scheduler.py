@@ -1,5 +1,6 @@
 """Run requests off the event loop: in batches, and the short ones apart from the long."""
 
+import time
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from kse_edge.runtime.server.turns import TakingTurns
 Outcomes = list[Ranking | Exception]
 # A batch stops growing here: a larger one is no faster, and keeps its first client waiting.
 _BATCH_CHARS = 16_000
+_PAUSE_SECONDS = 0.002
+_MAX_PAUSES = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class _Lane:
     def __init__(self, extractor: Extractor) -> None:
         self._extractor = extractor
         self._waiting: deque[Job] = deque()
+        self._was_crowded = False
         self._worker = ThreadPoolExecutor(1)
 
     def submit(self, job: Job) -> None:
@@ -59,9 +63,22 @@ class _Lane:
         self._worker.submit(self._run_batch)
 
     def _run_batch(self) -> None:
+        if not self._waiting:
+            return  # an earlier batch took this job along
+        if self._was_crowded:
+            self._let_arrivals_settle()
         batch = list(self._take_batch())
         for unit in {job.unit for job in batch}:
             self._run([job for job in batch if job.unit == unit], unit)
+        self._was_crowded = len(batch) + len(self._waiting) > 1
+
+    def _let_arrivals_settle(self) -> None:
+        """Clients that were answered together return together, and one batch beats two halves."""
+        for _ in range(_MAX_PAUSES):
+            count = len(self._waiting)
+            time.sleep(_PAUSE_SECONDS)
+            if len(self._waiting) == count:
+                break
 
     def _take_batch(self) -> Iterator[Job]:
         chars = 0
