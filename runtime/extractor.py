@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from types import EllipsisType
-from typing import Any, Self, get_args
+from typing import Any, Self, Unpack, get_args
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -19,12 +19,12 @@ from kse_edge.runtime.layouts import open_model
 from kse_edge.runtime.manifest import TOKENIZER_FILE, Manifest
 from kse_edge.runtime.options import Options, Order, Provider, Unit, check_choice, check_positive
 from kse_edge.runtime.preparation import Document, Preparer
-from kse_edge.runtime.priors import apply_priors
+from kse_edge.runtime.priors import apply_priors, measure_centralities
 from kse_edge.runtime.read_ahead import read_ahead
 from kse_edge.runtime.scoring import score_candidates
 from kse_edge.runtime.selection import select
 from kse_edge.runtime.sessions import Device
-from kse_edge.runtime.settings import Formula
+from kse_edge.runtime.settings import Scoring, Settings
 from kse_edge.runtime.tokenizer import TextTokenizer
 from kse_edge.runtime.windows import Window
 
@@ -62,10 +62,7 @@ class Extractor:
         model: str | os.PathLike[str] | None = None,
         provider: Provider = "cpu",
         threads: int | None = None,
-        *,
-        formula: Formula | None = None,
-        length_exponent: float | None = None,
-        position_weight: float | None = None,
+        **scoring: Unpack[Scoring],
     ) -> Self:
         """Open a bundle folder, a bundle's hub id or, by default, the bundled model.
 
@@ -78,11 +75,8 @@ class Extractor:
         check_positive("threads", threads)
         folder = locate_bundle(model)
         manifest = Manifest.read(folder)
-        scoring = {
-            "formula": formula,
-            "length_exponent": length_exponent,
-            "position_weight": position_weight,
-        }
+        for name in scoring:
+            check_choice("A scoring option", name, tuple(Scoring.__annotations__))
         overrides: dict[str, Any] = {k: v for k, v in scoring.items() if v is not None}
         manifest = replace(manifest, settings=replace(manifest.settings, **overrides))
         if provider != "auto":
@@ -183,18 +177,21 @@ class Extractor:
         self, document: Document, window_scores: Iterable[Floats], options: Options
     ) -> list[KeySentence]:
         likelihoods = [score for scores in window_scores for score in scores.tolist()]
-        scores = apply_priors(likelihoods, document, self.manifest.settings)
+        settings = self.manifest.settings
+        centralities = measure_centralities(document.tokens)
+        scores = apply_priors(likelihoods, document.tokens, centralities, settings)
+        choices = select(document, scores, options, settings.novelty_weight)
         chosen = []
-        for rank, index in enumerate(select(document, scores, options), start=1):
+        for rank, (index, score) in enumerate(choices, start=1):
             start, end, _ = document.spans[index]
-            chosen.append(KeySentence(document.text[start:end], start, end, scores[index], rank))
+            chosen.append(KeySentence(document.text[start:end], start, end, score, rank))
         if options.order == "document":
             chosen.sort(key=lambda sentence: sentence.start)
         return chosen
 
 
 def _reopen(
-    kind: type[Extractor], model: Path | None, settings: Any, provider: Device, threads: int
+    kind: type[Extractor], model: Path | None, settings: Settings, provider: Device, threads: int
 ) -> Extractor:
     folder = locate_bundle(model)
     return kind(folder, replace(Manifest.read(folder), settings=settings), provider, threads)

@@ -1,35 +1,60 @@
-"""Choose candidates by score, within a budget and without repeats."""
+"""Choose candidates by score and by what they add, within a budget and without repeats."""
 
+import heapq
 import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from kse_edge.runtime.options import DEFAULT_TOP_K, Options
 from kse_edge.runtime.preparation import Document
 
+_ENDINGS = "。！？!?.．"
+_PROSE, _HEADING, _REPEAT = range(3)
 
-def select(document: Document, scores: list[float], options: Options) -> list[int]:
-    """The chosen candidates' indices, in the order of selection."""
-    spans = document.spans
-    ranking = sorted(range(len(spans)), key=lambda index: (spans[index].heading, -scores[index]))
-    if options.wants_all:
-        return ranking
-    count = _count_limit(options, len(spans))
+
+class Choice(NamedTuple):
+    candidate: int
+    score: float  # lowered by as much as the candidate echoes earlier choices
+
+
+def select(
+    document: Document, scores: Sequence[float], options: Options, novelty_weight: float
+) -> list[Choice]:
+    """Prose first, then headings, then, if everything was asked for, the repeats."""
+    count = _count_limit(options, len(scores))
     room = options.max_chars or math.inf
-    chosen: list[int] = []
-    seen = set()
+    queue = [
+        (_HEADING if span.heading else _PROSE, -score, index)
+        for index, (span, score) in enumerate(zip(document.spans, scores, strict=True))
+    ]
+    heapq.heapify(queue)
+    chosen: list[Choice] = []
+    wordings: set[object] = set()
+    said: set[tuple[int, int]] = set()
     prose_left = False
-    for index in ranking:
-        start, end, heading = spans[index]
-        if len(chosen) == count or (heading and prose_left):
+    while queue and len(chosen) < count:
+        tier, negated_score, index = heapq.heappop(queue)
+        if (tier == _HEADING and prose_left) or (tier == _REPEAT and not options.wants_all):
             break
-        key = tuple(document.tokens[index])
-        if key in seen:
-            continue
-        if end - start > room:
-            prose_left = prose_left or not heading
-            continue
-        seen.add(key)
-        chosen.append(index)
-        room -= end - start
+        start, end, _ = document.spans[index]
+        # Either of these marks a repeat: the tokenizer folds scripts, but keeps the final stop.
+        wording = {tuple(document.tokens[index]), document.text[start:end].rstrip(_ENDINGS)}
+        bigrams = set(pairwise(document.tokens[index]))
+        new_share = (len(bigrams - said) + 0.5) / (len(bigrams) + 0.5)
+        score = scores[index] + novelty_weight * math.log(new_share)
+        # Scores only fall as more is said, so a candidate is looked at again only at the top.
+        if tier != _REPEAT and wording & wordings:
+            heapq.heappush(queue, (_REPEAT, -score, index))
+        elif end - start > room:
+            prose_left = prose_left or tier == _PROSE
+        elif score < -negated_score:
+            heapq.heappush(queue, (tier, -score, index))
+        else:
+            chosen.append(Choice(index, score))
+            wordings |= wording
+            said |= bigrams
+            room -= end - start
     return chosen
 
 

@@ -4,13 +4,27 @@ import json
 import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, Self, TypedDict, get_args
 
 Formula = Literal["log-probability", "probability"]
 
 SETTINGS_FILE = "kse_edge.json"
 # Attention needs memory in the square of the window.
 MAX_WINDOW_TOKENS = 2048
+
+
+class Scoring(TypedDict, total=False):
+    """The settings that no graph depends on, so loading may override them. None does not."""
+
+    formula: Formula | None
+    length_exponent: float | None
+    position_weight: float | None
+    position_scale: float | None
+    flat_opening: float | None
+    central_opening: float | None
+    centrality_weight: float | None
+    length_weight: float | None
+    novelty_weight: float | None
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,12 @@ class Settings:
     length_exponent: float = 1.0
     position_weight: float = 0.6
     position_scale: float = 200.0
+    # Position counts for nothing up to this centrality of the opening, and in full from the next.
+    flat_opening: float = 0.0
+    central_opening: float = 0.0
+    centrality_weight: float = 0.0
+    length_weight: float = 0.0
+    novelty_weight: float = 0.0
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -38,6 +58,8 @@ class Settings:
             raise ValueError("candidate_tokens must be between 1 and window_tokens")
         if self.position_scale <= 0:
             raise ValueError("position_scale must be positive")
+        if self.novelty_weight < 0:
+            raise ValueError("novelty_weight must not be negative")
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -11,6 +11,8 @@ from kse_edge.runtime.manifest import Template
 # The library's own thread pool ignores CPU quotas, does not survive a fork, and costs more to
 # wake than a document costs to tokenise.
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+# Texts in one call. The library's results are many times the size of their ids.
+_CHUNK = 256
 
 
 class TextTokenizer:
@@ -25,7 +27,11 @@ class TextTokenizer:
         self._reserved = frozenset(template.reserved) - {template.unknown}
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        encoded = self._encode(texts)
+        encoded = (
+            ids
+            for first in range(0, len(texts), _CHUNK)
+            for ids in self._encode(texts[first : first + _CHUNK])
+        )
         return [ids if self._reserved.isdisjoint(ids) else self._spell_out(ids) for ids in encoded]
 
     def check_readable(self, texts: Sequence[str], encoded: Sequence[Tokens]) -> None:

@@ -249,3 +249,35 @@ def test_spans_are_ordered_trimmed_bounded_and_complete(text):
     spans = split_sentences(text)
     check_spans(text, spans)
     check_spans(text, [clause for span in spans for clause in split_clauses(text, span)])
+
+
+@pytest.mark.parametrize(
+    ("dateline", "lead"),
+    [
+        ("某某社江城3月4日电（记者 王某）", "大桥今天通车。"),
+        ("某某网3月4日电", "大桥今天通车。"),
+        ("本报讯 （记者王某）", "“大桥通车了。”"),
+        ("江城体育讯", "\u3000主队赢了。"),
+        ("江城网消息(晚间新闻)：", "大桥今天通车。"),
+        ("LEEDS, England (Wire) --", " The bridge opened today."),
+        ("(Wire) —", " The bridge opened today."),
+    ],
+)
+def test_a_dateline_is_context_for_its_lead(dateline, lead):
+    text = f"标题\n\n{dateline}{lead}"
+    spans = [(text[start:end], heading) for start, end, heading in split_sentences(text)]
+    assert spans == [("标题", True), (dateline, True), (lead.strip(), False)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "某某电网3月4日电量创下新高。",
+        "某某日报3月4日电话采访了他。",
+        "该网站讯息更新很慢。",
+        "移动通讯（含宽带）收入下降。",
+        "WARNING -- the floor is wet.",
+    ],
+)
+def test_a_sentence_that_resembles_a_dateline_stays_whole(text):
+    assert split_sentences(text) == [(0, len(text), False)]

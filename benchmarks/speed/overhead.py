@@ -1,4 +1,4 @@
-"""The share of `extract` that is spent outside onnxruntime."""
+"""The share of `extract` that goes to splitting, tokenising, packing and selection."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,8 +7,11 @@ from itertools import cycle
 from typing import Any
 from unittest.mock import patch
 
+from kse_edge import Extractor
+from kse_edge.runtime import extractor as extractor_module
+from kse_edge.runtime.layouts import packed
 from kse_edge.runtime.options import Unit
-from kse_edge.runtime.sessions import Graph
+from kse_edge.runtime.preparation import Preparer
 from speed.bench import Bench
 from speed.processes import LONG_CHARS
 from speed.report import Row, Section, under
@@ -22,7 +25,7 @@ def share_outside_graphs(bench: Bench) -> Section:
     for chars in (LONG_CHARS[0], LONG_CHARS[-1]):
         text = bench.corpus.text_of(chars)
         rows.append(_row(bench, f"{chars:,} characters, sentences", [text], "sentence"))
-    note = "The rest is packing, scoring and selection: all else outside the graphs' run calls."
+    note = "A step's time is summed over threads, even where another core ran a graph meanwhile."
     return Section("Time outside onnxruntime", rows, [note])
 
 
@@ -33,26 +36,28 @@ def _row(bench: Bench, name: str, texts: list[str], unit: Unit) -> Row:
     totals: list[float] = []
     extract, source = _timed(extractor.extract, totals), cycle(texts)
     with (
-        _timing(Graph, "run", "run_on_device") as graphs,
-        _timing(type(extractor.preparer), "prepare") as preparation,
+        _timing(Preparer, "prepare") as preparation,
+        _timing(packed, "pack_windows", "pack_candidates") as packing,
+        _timing(extractor_module, "score_candidates") as scoring,
+        _timing(Extractor, "_choose") as selection,
     ):
         while sum(totals) < BLOCK_SECONDS * bench.rounds:
             extract(next(source), unit=unit)
-    outside = sum(totals) - sum(graphs)
-    percent = 100 * outside / sum(totals)
+    percent = 100 * sum(preparation + packing + scoring + selection) / sum(totals)
     milliseconds = 1000 / len(totals)
     return {
         "work": name,
         "total_ms": milliseconds * sum(totals),
         "splitting_and_tokenising_ms": milliseconds * sum(preparation),
-        "the_rest_ms": milliseconds * (outside - sum(preparation)),
+        "packing_ms": milliseconds * sum(packing),
+        "scoring_and_selection_ms": milliseconds * sum(scoring + selection),
         "percent_outside": percent,
         **under((percent, _TARGET_PERCENT, "%")),
     }
 
 
 @contextmanager
-def _timing(owner: type, *methods: str) -> Iterator[list[float]]:
+def _timing(owner: object, *methods: str) -> Iterator[list[float]]:
     """Collects the seconds of every call to these methods."""
     seconds: list[float] = []
     with ExitStack() as stack:

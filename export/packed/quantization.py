@@ -35,7 +35,7 @@ class QuantizedMatrix:
 def quantize(
     weights: T5Weights, statistics: dict[str, InputStatistics]
 ) -> dict[str, QuantizedMatrix]:
-    matrices = {}
+    matrices: dict[str, QuantizedMatrix] = {}
     for group in weights.input_groups():
         matrices |= _quantize_group({name: weights[name] for name in group}, statistics[group[0]])
     if not weights.tied:

@@ -46,6 +46,13 @@ def rank(
     train_embeddings: Annotated[
         bool, typer.Option("--train-embeddings", help="Train the token embeddings too.")
     ] = False,
+    rehearse: Annotated[
+        bool,
+        typer.Option(
+            "--rehearse",
+            help="Learn from key sentences only; keep today's scores on headline pairs.",
+        ),
+    ] = False,
     dropout: Annotated[
         float | None, typer.Option(help="[default: 0.1 on CUDA; 0 on CPU, where it is slow]")
     ] = None,
@@ -75,8 +82,8 @@ def rank(
     dataset = Dataset.split(sources, lambda pair: pair.text, held_out)
     # The objective trains the mean log-probability, so the result must be scored by it.
     checkpoint = load_checkpoint(start, formula="log-probability", length_exponent=1.0)
-    objective = RankObjective(checkpoint.model, checkpoint.preparer(), train_embeddings)
-    options = {"objective": "rank", "train_embeddings": train_embeddings}
+    objective = RankObjective(checkpoint.model, checkpoint.preparer(), train_embeddings, rehearse)
+    options = {"objective": "rank", "train_embeddings": train_embeddings, "rehearse": rehearse}
     run_job(objective, checkpoint, dataset, plan, out, options)
 
 

@@ -1,6 +1,7 @@
 """Split a document into sentence spans."""
 
 from kse_edge.runtime.splitting.boundaries import sentence_ranges
+from kse_edge.runtime.splitting.datelines import part_dateline
 from kse_edge.runtime.splitting.headings import is_table_row, mark_headings
 from kse_edge.runtime.splitting.limits import ALWAYS_FITS, bounded_ranges
 from kse_edge.runtime.splitting.paragraphs import split_paragraphs
@@ -13,18 +14,19 @@ def split_sentences(text: str) -> list[Span]:
     spans: list[Span] = []
     bare_lines: dict[int, str] = {}
     for lines in split_paragraphs(text.replace("\xa0", " ")):
-        if len(lines) == 1:
-            offset, paragraph = lines[0]
-            ranges = _ranges(paragraph)
+        unwrapped = Unwrapped(lines) if len(lines) > 1 else None
+        offset, paragraph = lines[0] if unwrapped is None else (0, unwrapped.text)
+        if not (ranges := _ranges(paragraph)):
+            continue
+        has_dateline = part_dateline(paragraph, ranges)
+        if unwrapped is None:
             spans += [Span(offset + start, offset + end, False) for start, end in ranges]
-            last_line = 0
         else:
-            unwrapped = Unwrapped(lines)
-            paragraph = unwrapped.text
-            ranges = _ranges(paragraph)
             spans += [Span(*unwrapped.locate(start, end), False) for start, end in ranges]
-            last_line = unwrapped.line_starts[-1]
-        if ranges and paragraph[-1] != "。":
+        if has_dateline:
+            spans[-len(ranges)] = spans[-len(ranges)]._replace(heading=True)
+        if paragraph[-1] != "。":
+            last_line = 0 if unwrapped is None else unwrapped.line_starts[-1]
             line = paragraph[ranges[-1][0] :]
             # A credit in brackets after the last sentence counts as a line of its own.
             stands_alone = ranges[-1][0] in (0, last_line) or (line[0] in "(（" and len(line) < 16)

@@ -9,6 +9,8 @@ from kse_edge.runtime.preparation import Document
 
 # Mostly recall of the summary, with enough precision that length alone does not win.
 RECALL_WEIGHT = 0.8
+# What a good lead gets from its headline, so that both kinds of label share one scale.
+KEY_RELEVANCE = 0.7
 
 
 class Labels(NamedTuple):
@@ -26,7 +28,7 @@ def label_sentences(document: Document, summary: str) -> Labels:
     scores = relevance(sentences, [sentences[index] for index in keys])
     for index in keys:
         scores[index] = 1.0
-    return Labels(scores, keys)
+    return Labels([KEY_RELEVANCE * score for score in scores], keys)
 
 
 def relevance(

@@ -17,6 +17,8 @@ LABEL_TEMPERATURE = 0.1
 # A window whose best sentence is less relevant than this says little about order.
 CLEAR_RELEVANCE = 0.3
 
+REHEARSAL_WEIGHT = 15.0
+
 JUNK_WEIGHT = 1.0
 JUNK_MARGIN = 1.0
 
@@ -30,13 +32,22 @@ def window_loss(scores: Tensor, sample: Sample) -> Tensor:
     sentences, clauses, headlines = scores.split([*counts, len(scores) - sum(counts)])
     loss = _order(sentences, sample.sentence_relevance)
     loss = loss + _calibration(sentences, sample.sentence_relevance, SENTENCE_SLOPE)
-    if min(sample.sentence_relevance) < 0 <= max(sample.sentence_relevance):
-        loss = loss + _junk(sentences, sample.sentence_relevance)
+    loss = loss + _junk(sentences, sample.sentence_relevance)
     if len(clauses):
         loss = loss + _calibration(clauses, sample.clause_relevance, CLAUSE_SLOPE)
     if len(headlines):
         loss = loss + _headline(headlines, clauses)
     return loss
+
+
+def rehearsal_loss(scores: Tensor, earlier_scores: Tensor, sample: Sample) -> Tensor:
+    """Keep the scores that the starting model gave, but for junk's."""
+    relevance = sample.sentence_relevance
+    kept = [
+        index for index in range(len(scores)) if index >= len(relevance) or relevance[index] >= 0
+    ]
+    drift = functional.mse_loss(scores[kept], earlier_scores[kept])
+    return REHEARSAL_WEIGHT * drift + _junk(scores[: len(relevance)], relevance)
 
 
 def _order(scores: Tensor, relevance: list[float]) -> Tensor:
@@ -52,6 +63,8 @@ def _calibration(scores: Tensor, relevance: list[float], slope: float) -> Tensor
 
 def _junk(scores: Tensor, relevance: list[float]) -> Tensor:
     """Each junk line should fall clearly below the window's typical sentence."""
+    if not min(relevance) < 0 <= max(relevance):
+        return scores.new_zeros(())
     is_junk = scores.new_tensor(relevance) < 0
     excess = scores[is_junk] - scores[~is_junk].mean().detach() + JUNK_MARGIN
     return JUNK_WEIGHT * functional.relu(excess).mean()

@@ -33,6 +33,11 @@ class Sample:
     sentence_relevance: list[float]
     clause_relevance: list[float]
 
+    @property
+    def has_headline(self) -> bool:
+        labelled = len(self.sentence_relevance) + len(self.clause_relevance)
+        return len(self.window.candidates) > labelled
+
 
 class _Sentence(NamedTuple):
     tokens: Tokens
