@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Self, get_args
 
-from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.settings import Settings
 
 Layout = Literal["packed", "standard"]
@@ -21,11 +20,11 @@ TOKENIZER_FILE = "tokenizer.json"
 class Template:
     """The ids around a user's text, with the prompts already tokenised."""
 
-    encoder_prefix: Tokens
-    encoder_suffix: Tokens
-    decoder_prefix: Tokens
+    encoder_prefix: list[int]
+    encoder_suffix: list[int]
+    decoder_prefix: list[int]
     separator: int  # ends the document's opening in a later window
-    reserved: Tokens  # control ids, which a user's text must never produce
+    reserved: list[int]  # control ids, which a user's text must never produce
     unknown: int | None
 
 
