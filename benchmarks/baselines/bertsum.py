@@ -1,6 +1,7 @@
-"""A BERTSUM-style classifier: a marker token before each candidate, and a linear head on it."""
+"""A BERTSUM-style classifier: BERT reads the candidates together, and a linear head scores each."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from random import Random
 
 import torch
@@ -18,7 +19,7 @@ from kse_edge.runtime.pairs import Pair
 
 from .bert import MAX_TOKENS, Bert
 
-# Candidates that the encoder reads together, each between its marker and its separator.
+# Candidates that the encoder reads together, each between its own special tokens.
 Row = list[Tokens]
 
 
@@ -69,12 +70,13 @@ class Bertsum(Ranker):
     def _logits(self, rows: Sequence[Row]) -> Tensor:
         """One for each candidate of each row, in order."""
         states, _ = self._bert.states([[t for tokens in row for t in tokens] for row in rows])
-        markers = [
-            states[number, sum(map(len, row[:index]))]
+        # BERTSUM takes each candidate's first token, from which a short run learns too little.
+        vectors = [
+            states[number, start:end].mean(0)
             for number, row in enumerate(rows)
-            for index in range(len(row))
+            for start, end in pairwise([0, *accumulate(map(len, row))])
         ]
-        logits: Tensor = self._head(torch.stack(markers))
+        logits: Tensor = self._head(torch.stack(vectors))
         return logits[:, 0].float()
 
 
