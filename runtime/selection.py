@@ -10,6 +10,7 @@ from kse_edge.runtime.options import DEFAULT_TOP_K, Options
 from kse_edge.runtime.preparation import Document
 
 _ENDINGS = "。！？!?.．"
+_MAX_ECHO = 4
 _PROSE, _HEADING, _REPEAT = range(3)
 
 
@@ -41,8 +42,7 @@ def select(
         # Either of these marks a repeat: the tokenizer folds scripts, but keeps the final stop.
         wording = {tuple(document.tokens[index]), document.text[start:end].rstrip(_ENDINGS)}
         bigrams = set(pairwise(document.tokens[index]))
-        new_share = (len(bigrams - said) + 0.5) / (len(bigrams) + 0.5)
-        score = scores[index] + novelty_weight * math.log(new_share)
+        score = scores[index] - novelty_weight * _echo(bigrams, said)
         # Scores only fall as more is said, so a candidate is looked at again only at the top.
         if tier != _REPEAT and wording & wordings:
             heapq.heappush(queue, (_REPEAT, -score, index))
@@ -56,6 +56,12 @@ def select(
             said |= bigrams
             room -= end - start
     return chosen
+
+
+def _echo(bigrams: set[tuple[int, int]], said: set[tuple[int, int]]) -> float:
+    """Old bigrams for each new one: slight for a shared name, and steep for a restatement."""
+    old = len(bigrams & said)
+    return min(old / (len(bigrams) - old + 1), _MAX_ECHO)
 
 
 def _count_limit(options: Options, candidates: int) -> int:

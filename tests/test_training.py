@@ -169,3 +169,20 @@ def test_the_bundled_model_is_the_default_start(data, tmp_path):
     run(["train", "rank", data, "--out", tmp_path / "out", "--steps", 1, "--batch-size", 2])
     report = json.loads((tmp_path / "out" / "training.json").read_text())
     assert report["before"]["first choice's relevance"] > 0.5
+
+
+def test_blend_takes_a_share_of_each_checkpoint(command, tiny_checkpoint, tmp_path):
+    tuned, out = tmp_path / "tuned", tmp_path / "blend"
+    run(command("rank", tuned))
+    run(["train", "blend", tuned, "--from", tiny_checkpoint, "--share", 0.25, "--out", out])
+    new, old, mixed = (
+        load_file(each / "model.safetensors") for each in (tuned, tiny_checkpoint, out)
+    )
+    assert any(not torch.equal(new[name], old[name]) for name in new)
+    torch.testing.assert_close(mixed, {name: 0.25 * new[name] + 0.75 * old[name] for name in new})
+
+
+def test_blend_refuses_unrelated_checkpoints(tiny_checkpoint, tmp_path):
+    with pytest.raises(ValueError, match="was not trained from the bundled model"):
+        run(["train", "blend", tiny_checkpoint, "--out", tmp_path / "blend"])
+    assert not (tmp_path / "blend").exists()

@@ -8,8 +8,10 @@ import torch
 
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.training.packed_t5 import token_log_probs
-from kse_edge.export.training.rank.labels import label_sentences, relevance
-from kse_edge.export.training.rank.samples import Sampler
+from kse_edge.export.training.rank.labels import KEY_RELEVANCE, label_sentences, relevance
+from kse_edge.export.training.rank.loss import rehearsal_loss
+from kse_edge.export.training.rank.objective import RankObjective
+from kse_edge.export.training.rank.samples import Sample, Sampler
 from kse_edge.runtime.pairs import Pair
 from kse_edge.runtime.windows import Window
 
@@ -75,7 +77,7 @@ def test_relevance_is_mostly_recall_of_the_reference():
 def test_only_a_summary_of_whole_sentences_names_key_sentences(preparer, summary, keys):
     labels = label_sentences(preparer.prepare(TEXT), summary)
     assert labels.keys == keys
-    assert [index for index, score in enumerate(labels.relevance) if score == 1] == keys
+    assert [n for n, score in enumerate(labels.relevance) if score == KEY_RELEVANCE] == keys
 
 
 def test_a_repeated_title_is_a_headline(preparer):
@@ -139,3 +141,19 @@ def test_a_text_without_words_is_skipped_with_a_warning(preparer, caplog):
     pairs = [Pair("……", "空"), Pair(TEXT, "发布推迟")]
     assert len(Sampler(preparer).samples(pairs, Random(0), augment=True)) == 1
     assert "no words" in caplog.text
+
+
+def test_rehearsal_holds_prose_in_place_and_pushes_junk_down():
+    sample = Sample(Window([1], [[2]] * 4), [0.6, 0.1, -0.4], [])
+    earlier = torch.tensor([-7.0, -8.0, -6.0, -5.0])
+    scores = torch.tensor([-7.0, -8.5, -6.0, -5.0], requires_grad=True)
+    rehearsal_loss(scores, earlier, sample).backward()
+    assert scores.grad.sign().tolist() == [0, -1, 1, 0]
+
+
+def test_only_headline_pairs_are_rehearsed(tiny_checkpoint, monkeypatch):
+    monkeypatch.setattr("kse_edge.export.training.rank.samples.MAX_JUNK_LINES", 0)
+    checkpoint = load_checkpoint(tiny_checkpoint)
+    objective = RankObjective(checkpoint.model, checkpoint.preparer(), rehearse=True)
+    assert sum(objective.losses([Pair(TEXT, "发布推迟")], Random(0))) < 1e-6
+    assert sum(objective.losses([Pair(TEXT, "会议决定推迟发布。")], Random(0))) > 0.1

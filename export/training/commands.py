@@ -165,3 +165,17 @@ def pretrain(
     checkpoint = new_checkpoint(learn_tokenizer(texts, vocabulary), size, seed)
     options = {"objective": "pretrain", "vocabulary": vocabulary, **asdict(size)}
     run_job(PretrainObjective(checkpoint), checkpoint, dataset, plan, out, options)
+
+
+@train_app.command()
+def blend(
+    tuned: Annotated[str, typer.Argument(help="A fine-tuned checkpoint.")],
+    out: Out,
+    start: Start = None,
+    share: Annotated[float, typer.Option(help="The fine-tuned weights' share.")] = 0.7,
+) -> None:
+    """Average a fine-tuned checkpoint with its starting point, to forget less."""
+    with requires_extra("export", "Training"):
+        from kse_edge.export.training.blend import blend_checkpoints
+
+    blend_checkpoints(tuned, start, share, out)
