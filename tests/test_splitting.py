@@ -255,7 +255,8 @@ def test_spans_are_ordered_trimmed_bounded_and_complete(text):
     ("dateline", "lead"),
     [
         ("某某社江城3月4日电（记者 王某）", "大桥今天通车。"),
-        ("某某网3月4日电", "大桥今天通车。"),
+        ("某某网3月4日电", " 大桥今天通车。"),
+        ("新华社江城3月4日电", "信号灯今天启用。"),
         ("本报讯 （记者王某）", "“大桥通车了。”"),
         ("江城体育讯", "\u3000主队赢了。"),
         ("江城网消息(晚间新闻)：", "大桥今天通车。"),
@@ -274,9 +275,14 @@ def test_a_dateline_is_context_for_its_lead(dateline, lead):
     [
         "某某电网3月4日电量创下新高。",
         "某某日报3月4日电话采访了他。",
+        "我们社区3月4日电路检修，全天停电。",
+        "阳光社区定于3月4日电缆改造。",
+        "本报记者3月4日电联了该公司。",
         "该网站讯息更新很慢。",
         "移动通讯（含宽带）收入下降。",
         "WARNING -- the floor is wet.",
+        "WARNING, Do not lift the cover - It is hot.",
+        "TODO (Backend) - fix the login page.",
     ],
 )
 def test_a_sentence_that_resembles_a_dateline_stays_whole(text):
