@@ -129,15 +129,10 @@ class Extractor:
         for each in self.try_rank_many(texts, options.unit):
             yield each if isinstance(each, Exception) else each(options)
 
-    def try_rank_many(
-        self, texts: Iterable[str], unit: Unit, *, at_once: bool = False
-    ) -> Iterator[Ranking | Exception]:
-        """Like `try_extract_many`, but each text is scored once, for any number of selections.
-
-        `at_once` scores all the texts together, for a caller that has made its own batch.
-        """
+    def try_rank_many(self, texts: Iterable[str], unit: Unit) -> Iterator[Ranking | Exception]:
+        """Like `try_extract_many`, but each text is scored once, for any number of selections."""
         prepared = (self._try_prepare(text, unit) for text in texts)
-        for group in [list(prepared)] if at_once else read_ahead(prepared, _size):
+        for group in read_ahead(prepared, _size, may_block=not isinstance(texts, Sequence)):
             documents = [each for each in group if isinstance(each, Document)]
             scores = iter(self._score_windows([w for each in documents for w in each.windows]))
             for each in group:

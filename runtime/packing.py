@@ -35,7 +35,14 @@ class DecoderBatch(NamedTuple):
 
 def pad(sequences: Sequence[Tokens]) -> Ints:
     longest = max(map(len, sequences))
-    return np.array([ids + [0] * (longest - len(ids)) for ids in sequences], np.int64)
+    flat: list[int] = []
+    for ids in sequences:
+        flat += ids + [0] * (longest - len(ids))
+    return _array(flat).reshape(len(sequences), longest)
+
+
+def _array(values: list[int]) -> Ints:
+    return np.fromiter(values, np.int64, len(values))  # twice as fast as np.array
 
 
 def pack_windows(windows: Sequence[Tokens]) -> EncoderBatch:
@@ -79,10 +86,10 @@ def pack_candidates(prompt: Tokens, windows: Sequence[Sequence[Tokens]]) -> Deco
         first_slot = index * window_rows.shape[1]
         window_slots += range(first_slot, first_slot + len(rows))
     return DecoderBatch(
-        np.array(input_ids, np.int64),
-        np.array(candidate_rows, np.int64).reshape(-1, grid_width),
-        np.array(candidate_slots, np.int64),
+        _array(input_ids),
+        _array(candidate_rows).reshape(-1, grid_width),
+        _array(candidate_slots),
         window_rows,
-        np.array(window_slots, np.int64),
-        np.array([predictors, target_ids], np.int64).T.copy(),
+        _array(window_slots),
+        _array(predictors + target_ids).reshape(2, -1).T.copy(),
     )

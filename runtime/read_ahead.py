@@ -9,11 +9,13 @@ MAX_GROUP_ITEMS = 128
 MAX_GROUP_SIZE = 64_000
 
 
-def read_ahead(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Groups start with one item and grow, so that the first result does not wait for many."""
+def read_ahead(
+    items: Iterable[Item], size: Callable[[Item], int], may_block: bool
+) -> Iterator[list[Item]]:
+    """If the source may block, groups start with one item, so that the first result comes early."""
     group: list[Item] = []
     total = 0
-    limit = 1
+    limit = 1 if may_block else MAX_GROUP_ITEMS
     try:
         for item in items:
             group.append(item)

@@ -89,8 +89,8 @@ class _Lane:
                 yield job
 
     def _run(self, jobs: list[Job], unit: Unit) -> None:
-        texts = (text for job in jobs for text in job.texts)
-        outcomes = self._extractor.try_rank_many(texts, unit, at_once=True)
+        texts = [text for job in jobs for text in job.texts]
+        outcomes = self._extractor.try_rank_many(texts, unit)
         try:
             for job in jobs:
                 job.answer.set_result(job.render(list(islice(outcomes, len(job.texts)))))
