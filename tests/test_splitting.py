@@ -140,6 +140,9 @@ def test_a_blank_line_ends_a_span_even_in_a_quote():
     [
         ("水位明显\r\n\u3000下降", "水位明显下降"),
         ("the water  \n    level fell", "the water level fell"),
+        ("on the\n\ufb01rst day", "on the \ufb01rst day"),
+        ("shipped 🎉 on May 3\nand left 🎉\nearly", "shipped 🎉 on May 3 and left 🎉 early"),
+        ("上线了🎉\n🎉真好", "上线了🎉🎉真好"),
         ("a well-\nknown spot", "a well-known spot"),
         ("共计20\n24.\n5元", "共计2024.5元"),
         ("使用 Open\u2028Data 工具", "使用 Open Data 工具"),

@@ -1,12 +1,16 @@
 """Remove hard wraps from text, and map offsets in the result back to the source."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 
-from kse_edge.runtime.splitting.spans import BLANKS, is_wide
+from kse_edge.runtime.splitting.spans import BLANKS
 
 Line = tuple[int, str]  # the offset and text of a trimmed line
+
+# Scripts and punctuation that need no spaces. Emoji and ligatures such as U+FB01 lie between.
+_CJK = re.compile("[\u2e80-\ufaff\ufe10-\ufe6f\uff00-\uffef\U00020000-\U0003ffff]")
 
 
 def unwrap(span_text: str) -> str:
@@ -53,11 +57,11 @@ def _with_joints(lines: list[str]) -> list[str]:
 
 def _wrap_replaced_space(line: str, following: str) -> bool:
     last, first = line[-1], following[0]
-    if is_wide(last) or is_wide(first):
+    if _CJK.search(last + first):
         return False
     if last in "-—/" and line[-2:].strip("-— "):
         return False  # "well-" / "known"
-    if not is_wide(max(line[-12:] + following[:12])):
+    if not _CJK.search(line[-12:] + following[:12]):
         return True
     # Chinese is wrapped at any character, even inside a number or an address.
     if last.isalpha():
