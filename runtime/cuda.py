@@ -9,6 +9,13 @@ from kse_edge.runtime.ort import onnxruntime
 
 CUDA_PROVIDER = "CUDAExecutionProvider"
 
+CUDA_OPTIONS = {
+    # Plain attention only: the fused kernel can misalign a bias whose rows are of odd length.
+    "sdpa_kernel": "16",
+    # TF32's coarse rounding would let a score depend on its batch.
+    "use_tf32": "0",
+}
+
 _REINSTALL = "pip install --force-reinstall --no-deps onnxruntime-gpu"
 _INSTALL = f"pip install '.[cuda]' && {_REINSTALL}"
 

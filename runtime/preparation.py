@@ -1,5 +1,6 @@
 """From a text to its candidates and windows. Training and inference both start here."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -54,7 +55,7 @@ class Preparer:
             if not candidate.strip():
                 raise ValueError(f"Candidate {index} is blank, so it has no likelihood.")
         _, sentences = self._read_sentences(text)
-        capped = self._cap(self.tokenizer.encode([unwrap(each) for each in candidates]))
+        capped = self._cap(self.tokenizer.encode([_model_text(each) for each in candidates]))
         inputs = fill_windows(sentences, self.template, self.settings)
         return [Window(ids, capped) for ids, _ in inputs]
 
@@ -73,7 +74,11 @@ class Preparer:
 
 
 def _span_texts(text: str, spans: Sequence[Span]) -> list[str]:
-    return [unwrap(text[start:end]) for start, end, _ in spans]
+    return [_model_text(text[start:end]) for start, end, _ in spans]
+
+
+def _model_text(text: str) -> str:
+    return unicodedata.normalize("NFC", unwrap(text))
 
 
 def _check_text(text: object, name: str) -> None:

@@ -67,7 +67,7 @@ def _echo(bigrams: set[tuple[int, int]], said: set[tuple[int, int]]) -> float:
 def _count_limit(options: Options, candidates: int) -> int:
     limit = candidates
     if options.ratio is not None:
-        limit = max(1, round(options.ratio * candidates))
+        limit = max(1, int(options.ratio * candidates + 0.5))
     if options.top_k is ...:
         return DEFAULT_TOP_K if options.ratio is None and options.max_chars is None else limit
     return min(limit, options.top_k or limit)

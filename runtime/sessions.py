@@ -80,7 +80,7 @@ def _share_one_arena(process: int) -> None:
     onnxruntime.create_and_register_allocator(memory, None)
 
 
-def _create_session(path: Path, options: Any, provider: str) -> Any:
+def _create_session(path: Path, options: Any, provider: str | tuple[str, Any]) -> Any:
     return onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
 
 
@@ -89,7 +89,7 @@ def _open_on_cuda(path: Path, options: Any) -> Any:
 
     cuda.prepare_cuda()
     try:
-        session = _create_session(path, options, cuda.CUDA_PROVIDER)
+        session = _create_session(path, options, (cuda.CUDA_PROVIDER, cuda.CUDA_OPTIONS))
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise cuda.load_failure(error) from error
     if cuda.CUDA_PROVIDER not in session.get_providers():

@@ -29,7 +29,10 @@ def parallel_map(
             waiting.clear()  # an error or Ctrl-C stops the others as well
 
     pool = _pool(threads - 1, os.getpid())
-    helpers = [pool.submit(work) for _ in range(min(threads, len(items)) - 1)]
+    helpers = []
+    with suppress(RuntimeError):  # pools close when the main thread ends, and callers may go on
+        for _ in range(min(threads, len(items)) - 1):
+            helpers.append(pool.submit(work))
     work()
     for helper in helpers:
         if not helper.cancel():

@@ -10,6 +10,7 @@ import pytest
 from onnx import numpy_helper
 
 from kse_edge import Extractor
+from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.runtime import cuda
 from kse_edge.runtime.bundle import DEFAULT_BUNDLE, names_hub_repository
 from kse_edge.runtime.cpus import usable_cores
@@ -99,6 +100,15 @@ def test_a_bundle_of_symbolic_links_opens_as_in_the_hub_cache(tmp_path):
         (snapshot / path.name).symlink_to(f"../../blobs/{number}")
     expected = Extractor.load(threads=1).extract(TEXT)
     assert Extractor.load(snapshot, threads=1).extract(TEXT) == expected
+    assert load_checkpoint(snapshot).model.shared.weight.equal(
+        load_checkpoint(None).model.shared.weight
+    )
+
+
+def test_a_loaded_extractor_outlives_its_bundle(bundle):
+    extractor = Extractor.load(bundle, threads=2)
+    shutil.rmtree(bundle)
+    assert list(extractor.extract_many([TEXT] * 100)) == [extractor.extract(TEXT)] * 100
 
 
 def test_the_cuda_graphs_agree_with_the_cpu_graphs(monkeypatch):
@@ -112,13 +122,13 @@ def test_the_cuda_graphs_agree_with_the_cpu_graphs(monkeypatch):
 
 
 def test_on_a_gpu_cuda_agrees_with_the_cpu():
-    extractor = Extractor.load(provider="auto")
+    extractor = Extractor.load(provider="auto", novelty_weight=0)
     if extractor.provider != "cuda":
         pytest.skip("needs a GPU")
     texts = [TEXT, TEXT * 40, TEXT[:10]]
     for ours, theirs in zip(
         extractor.extract_many(texts, None, order="document"),
-        Extractor.load().extract_many(texts, None, order="document"),
+        Extractor.load(novelty_weight=0).extract_many(texts, None, order="document"),
         strict=True,
     ):
         np.testing.assert_allclose([s.score for s in ours], [s.score for s in theirs], atol=0.2)

@@ -77,7 +77,7 @@ def test_budgets(extractor):
     by_chars = extractor.extract(ARTICLE, max_chars=200)
     assert len(by_chars) > 3
     assert 180 < sum(map(len, texts_of(by_chars))) <= 200
-    assert len(extractor.extract(ARTICLE, ratio=0.5)) == round(len(everything) / 2)
+    assert len(extractor.extract(ARTICLE, ratio=0.5)) == (len(everything) + 1) // 2
     assert len(extractor.extract(ARTICLE, ratio=0.001)) == 1
     assert len(extractor.extract(ARTICLE, 2, max_chars=200, ratio=0.5)) == 2
 
@@ -151,6 +151,24 @@ def test_lone_surrogates_are_kept(extractor):
 def test_traditional_characters_and_wraps_do_not_change_scores(extractor):
     plain = extractor.score("铁路明天恢复运行。", ["铁路恢复运行"])
     assert extractor.score("鐵路明天恢復運行。", ["鐵路恢\n復運行"]) == plain
+
+
+def test_decomposed_accents_do_not_change_scores(extractor):
+    composed, decomposed = (f"The caf{e} opens today." for e in ("\xe9", "e\u0301"))
+    assert extractor.score(decomposed, [decomposed]) == extractor.score(composed, [composed])
+
+
+def test_a_thread_may_outlive_the_main_one():
+    program = f"""if True:
+        import threading
+        from kse_edge import Extractor
+        extractor = Extractor.load(threads=2)
+        def late():
+            threading.main_thread().join()
+            print(len(extractor.extract({ARTICLE!a})))
+        threading.Thread(target=late).start()
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "3\n"
 
 
 def test_a_score_does_not_depend_on_its_batch(extractor):

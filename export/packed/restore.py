@@ -1,24 +1,27 @@
 """Read a packed bundle's weights back into a transformers model."""
 
+import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
-from onnx import numpy_helper
+from onnx.external_data_helper import ExternalDataInfo
 from transformers import AutoModelForSeq2SeqLM
 
 from kse_edge.export.packed.t5 import EMBEDDING, HEAD
-from kse_edge.runtime.layouts.packed import graph_files
+from kse_edge.runtime.layouts.packed import WEIGHTS_FILE, graph_files
 from kse_edge.runtime.manifest import Manifest
 
 
 def restore_model(folder: Path, config: Any) -> Any:
     """Exact for fp32. For int8, the rounded weights: the model that the CUDA graphs run."""
     stored = {
-        tensor.name: torch.tensor(numpy_helper.to_array(tensor, str(folder)))
+        tensor.name: _read(tensor, folder)
         for file in graph_files(Manifest.read(folder).precision, "cuda")
         for tensor in onnx.load(folder / file, load_external_data=False).graph.initializer
+        if tensor.external_data
     }
     model = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)
     if HEAD in stored or f"{HEAD}:values" in stored:
@@ -29,6 +32,17 @@ def restore_model(folder: Path, config: Any) -> Any:
         for name, parameter in model.named_parameters():
             parameter.copy_(_weight(stored, name.removesuffix(".weight")))
     return model.eval()
+
+
+def _read(tensor: onnx.TensorProto, folder: Path) -> torch.Tensor:
+    """onnx's own reader refuses linked files, which hub caches and some installers make."""
+    values = np.fromfile(
+        folder / WEIGHTS_FILE,
+        onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type),
+        count=math.prod(tensor.dims),
+        offset=ExternalDataInfo(tensor).offset or 0,
+    )
+    return torch.from_numpy(values.reshape(tensor.dims))
 
 
 def _weight(stored: dict[str, torch.Tensor], name: str) -> torch.Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
@@ -45,7 +46,9 @@ class PackedModel:
         self._encoder = self._open_encoder(threads)
         self._decoder = Graph(folder / decoder_file, device, threads=1)
         self._workers = threads if device == "cpu" else 1
-        self._is_small = (folder / WEIGHTS_FILE).stat().st_size <= _SMALL_WEIGHTS_BYTES
+        self._weights = folder / WEIGHTS_FILE
+        self._loaded = self._weights.stat()
+        self._is_small = self._loaded.st_size <= _SMALL_WEIGHTS_BYTES
         self._prompt = manifest.template.decoder_prefix
         self._max_tokens, self._max_rows = _LIMITS[device]
 
@@ -61,7 +64,11 @@ class PackedModel:
 
     @cached_property
     def _single_threaded_encoder(self) -> Graph:
-        return self._open_encoder(1)
+        # A bundle that was removed or replaced since loading must not be mixed in.
+        with suppress(OSError):
+            if self._weights.stat().st_mtime_ns == self._loaded.st_mtime_ns:
+                return self._open_encoder(1)
+        return self._encoder
 
     def _batches(self, by_length: Sequence[Window]) -> Iterator[list[Window]]:
         """Neighbours that fit one run. A window that does not fit goes alone."""
