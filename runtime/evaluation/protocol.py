@@ -72,14 +72,14 @@ def _trial(pair: Pair, clauses: list[Span], headline: str, place: int | None) ->
         return Trial(pair, [*candidates, headline], len(candidates))
     if place < len(clauses):
         offset = clauses[place].start
-        text = text[:offset] + _as_sentence(headline) + text[offset:]
+        text = text[:offset] + as_sentence(headline) + text[offset:]
     else:
-        text = _as_sentence(text.rstrip()) + _as_sentence(headline)
+        text = as_sentence(text.rstrip()) + as_sentence(headline)
     candidates.insert(place, headline)
     return Trial(Pair(text, pair.summary), candidates, place)
 
 
-def _as_sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     stop, space = ("。", "") if any(map(is_wide, text)) else (".", " ")
     return text + ("" if is_terminated(text) else stop) + space
 

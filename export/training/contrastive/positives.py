@@ -8,9 +8,10 @@ from random import Random
 
 from kse_edge.export.training.data import Source
 from kse_edge.export.training.plan import Positives
+from kse_edge.runtime.evaluation.protocol import as_sentence
 from kse_edge.runtime.pairs import Pair
 from kse_edge.runtime.splitting import Span, split_clauses, split_sentences
-from kse_edge.runtime.splitting.spans import is_terminated, is_wide
+from kse_edge.runtime.splitting.spans import is_wide
 
 MIN_CLAUSES = 4
 # ESimCSE repeats up to this share of a text's words.
@@ -33,13 +34,13 @@ def usable_sources(sources: Sequence[Source[Pair]]) -> list[Source[Pair]]:
 def headline_positive(pair: Pair, rng: Random) -> str:
     """The headline, then the text without one of its clauses."""
     start, end = _random_clause(pair.text, rng)
-    return _opening(pair.summary) + pair.text[:start] + pair.text[end:]
+    return as_sentence(pair.summary.strip()) + pair.text[:start] + pair.text[end:]
 
 
 def hard_positive(pair: Pair, rng: Random) -> str:
     """The headline and a single clause. A full positive is too easily found to measure anything."""
     start, end = _random_clause(pair.text, rng)
-    return _opening(pair.summary) + pair.text[start:end]
+    return as_sentence(pair.summary.strip()) + pair.text[start:end]
 
 
 def same_text(pair: Pair, rng: Random) -> str:
@@ -64,12 +65,6 @@ def _random_clause(text: str, rng: Random) -> tuple[int, int]:
     """Its offsets, with the punctuation that follows it."""
     starts = [clause.start for clause in _clauses(text)]
     return rng.choice(list(pairwise([*starts, len(text)])))
-
-
-def _opening(summary: str) -> str:
-    headline = summary.strip()
-    stop, gap = ("。", "") if any(map(is_wide, headline)) else (".", " ")
-    return headline + ("" if is_terminated(headline) else stop) + gap
 
 
 def _is_usable(pair: Pair) -> bool:
