@@ -21,7 +21,7 @@ WEIGHTS_FILE = "weights.bin"
 
 # Encoder tokens and decoder rows in one run. A CPU is fastest while a run stays in its cache,
 # and a GPU when a run is large enough to hide the kernel launches.
-_LIMITS = {"cpu": (512, 512), "cuda": (16_384, 16_384)}
+_LIMITS = {"cpu": (512, 320), "cuda": (16_384, 16_384)}
 # Fewer decoder rows than this are not worth a core of their own.
 _MIN_PART_ROWS = 24
 # Up to this size, a second copy of the encoder's weights is a fair price for throughput.
