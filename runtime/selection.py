@@ -11,7 +11,7 @@ from kse_edge.runtime.preparation import Document
 
 _ENDINGS = "。！？!?.．"
 _MAX_ECHO = 4
-_PROSE, _HEADING, _REPEAT = range(3)
+_PROSE, _RESTATEMENT, _HEADING, _REPEAT = range(4)
 
 
 class Choice(NamedTuple):
@@ -22,7 +22,7 @@ class Choice(NamedTuple):
 def select(
     document: Document, scores: Sequence[float], options: Options, novelty_weight: float
 ) -> list[Choice]:
-    """Prose first, then headings, then, if everything was asked for, the repeats."""
+    """New prose, then restatements, then headings, then, if all was asked for, the repeats."""
     count = _count_limit(options, len(scores))
     room = options.max_chars or math.inf
     queue = [
@@ -42,12 +42,16 @@ def select(
         # Either of these marks a repeat: the tokenizer folds scripts, but keeps the final stop.
         wording = {tuple(document.tokens[index]), document.text[start:end].rstrip(_ENDINGS)}
         bigrams = set(pairwise(document.tokens[index]))
-        score = scores[index] - novelty_weight * _echo(bigrams, said)
+        echo = _echo(bigrams, said) if novelty_weight else 0
+        score = scores[index] - novelty_weight * echo
         # Scores only fall as more is said, so a candidate is looked at again only at the top.
         if tier != _REPEAT and wording & wordings:
             heapq.heappush(queue, (_REPEAT, -score, index))
         elif end - start > room:
-            prose_left = prose_left or tier == _PROSE
+            prose_left = prose_left or tier < _HEADING
+        elif tier == _PROSE and echo == _MAX_ECHO:
+            # In a long text the position prior can outweigh any penalty.
+            heapq.heappush(queue, (_RESTATEMENT, -score, index))
         elif score < -negated_score:
             heapq.heappush(queue, (tier, -score, index))
         else:

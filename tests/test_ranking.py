@@ -60,6 +60,12 @@ def test_scores_fall_with_rank(extractor):
     assert scores == sorted(scores, reverse=True)
 
 
+def test_a_template_does_not_crowd_out_a_late_sentence(extractor):
+    log = [f"第{n}号泵站今天运转正常，值班员按时抄了表，并且锁好了大门。" for n in range(700)]
+    alarm = "西堤决口，沿岸居民须立即转移。"
+    assert alarm in top_three(extractor, [*log, alarm])
+
+
 def test_an_unknown_override_is_named():
     with pytest.raises(ValueError, match="window_tokens"):
         Extractor.load(window_tokens=64)
