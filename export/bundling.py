@@ -15,12 +15,13 @@ from kse_edge.export.sample_windows import sample_windows
 from kse_edge.export.sources import CONFIG_FILE, has_torch_weights, locate_source
 from kse_edge.export.staging import staged_folder
 from kse_edge.export.standard import copy_optimum_graphs, has_optimum_graphs, write_standard
-from kse_edge.export.verification import TOLERANCES, bundle_log_probs, largest_difference
+from kse_edge.export.verification import TOLERANCES, bundle_log_probs
 from kse_edge.export.vocabulary import write_tokenizer
 from kse_edge.export.weights import load_config
 from kse_edge.runtime.bundle import locate_bundle
 from kse_edge.runtime.manifest import Layout, Manifest, Precision, Template, folder_checksums
 from kse_edge.runtime.options import check_choice
+from kse_edge.runtime.scoring import largest_difference
 from kse_edge.runtime.settings import Settings
 
 

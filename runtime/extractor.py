@@ -120,17 +120,10 @@ class Extractor:
         """What `extract` gives for each text, lazily and in order, but faster than a loop."""
         _check_collection("texts", texts)
         options = Options(top_k, max_chars, ratio, unit, order)
-        return map(_result_or_raise, self.try_extract_many(texts, options))
-
-    def try_extract_many(
-        self, texts: Iterable[str], options: Options
-    ) -> Iterator[list[KeySentence] | Exception]:
-        """Like `extract_many`, but a refused text yields its error, and the rest go on."""
-        for each in self.try_rank_many(texts, options.unit):
-            yield each if isinstance(each, Exception) else each(options)
+        return map(partial(_select_or_raise, options), self.try_rank_many(texts, unit))
 
     def try_rank_many(self, texts: Iterable[str], unit: Unit) -> Iterator[Ranking | Exception]:
-        """Like `try_extract_many`, but each text is scored once, for any number of selections."""
+        """Score each text once, for any selections. A refused text yields its error instead."""
         prepared = (self._try_prepare(text, unit) for text in texts)
         for group in read_ahead(prepared, _size, may_block=not isinstance(texts, Sequence)):
             documents = [each for each in group if isinstance(each, Document)]
@@ -196,10 +189,10 @@ def _size(prepared: Document | Exception) -> int:
     return len(prepared.text) if isinstance(prepared, Document) else 0
 
 
-def _result_or_raise(outcome: list[KeySentence] | Exception) -> list[KeySentence]:
+def _select_or_raise(options: Options, outcome: Ranking | Exception) -> list[KeySentence]:
     if isinstance(outcome, Exception):
         raise outcome
-    return outcome
+    return outcome(options)
 
 
 def _check_collection(name: str, value: object) -> None:

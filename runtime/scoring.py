@@ -6,6 +6,9 @@ import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
 from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.windows import Window
+
+_MEAN = Settings(formula="log-probability", length_exponent=1.0)
 
 
 def score_candidates(log_probs: Floats, candidates: Sequence[Tokens], settings: Settings) -> Floats:
@@ -18,3 +21,15 @@ def score_candidates(log_probs: Floats, candidates: Sequence[Tokens], settings: 
     else:
         scores = np.add.reduceat(log_probs, starts) / lengths**settings.length_exponent
     return np.asarray(scores, np.float32)
+
+
+def largest_difference(
+    windows: Sequence[Window], actual: Sequence[Floats], expected: Sequence[Floats]
+) -> float:
+    """Over all candidates' mean log-probabilities. A NaN counts as infinitely wrong."""
+    differences = [
+        score_candidates(ours - theirs, window.candidates, _MEAN)
+        for window, ours, theirs in zip(windows, actual, expected, strict=True)
+    ]
+    largest = float(np.abs(np.concatenate(differences)).max())
+    return np.inf if np.isnan(largest) else largest

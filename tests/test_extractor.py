@@ -227,7 +227,8 @@ def test_results_before_a_failing_source_are_not_lost(extractor):
 
 
 def test_a_refused_text_does_not_stop_the_rest(extractor):
-    first, error, last = extractor.try_extract_many(["开会。", None, "散会。"], Options())
+    first, error, last = extractor.try_rank_many(["开会。", None, "散会。"], "sentence")
+    first, last = first(Options()), last(Options())
     assert (first[0].text, type(error), last[0].text) == ("开会。", TypeError, "散会。")
 
 

@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-
-from kse_edge.runtime.arrays import Floats
 from kse_edge.runtime.options import Unit
-from kse_edge.runtime.scoring import score_candidates
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.scoring import largest_difference
 from speed.bench import Bench, our_name
 from speed.contenders import Contender, Job, gather_contenders
 from speed.documents import Workload
@@ -21,7 +17,6 @@ from speed.timing import Timings, interleave
 INT8_TOLERANCE = 0.15
 FLOAT_TOLERANCE = 0.02
 
-_MEAN = Settings(formula="log-probability", length_exponent=1.0)
 _DEFAULT_MODEL_TARGETS = {
     "short text, clauses": 5.0,
     "full window, sentences": 4.5,
@@ -119,22 +114,16 @@ def _score_gaps(
         results[our_name(extractor)] = dict(enumerate(log_probs))
     ours = results.pop(our_name(bench.cpu))
     return {
-        name: float(np.max([_gap(jobs[index], ours[index], theirs[index]) for index in theirs]))
+        name: max(
+            largest_difference(jobs[index].windows, ours[index], theirs[index]) for index in theirs
+        )
         for name, theirs in results.items()
     }
 
 
-def _gap(job: Job, ours: list[Floats], theirs: list[Floats]) -> float:
-    differences = [
-        score_candidates(one - other, window.candidates, _MEAN)
-        for window, one, other in zip(job.windows, ours, theirs, strict=True)
-    ]
-    return float(np.abs(np.concatenate(differences)).max())
-
-
 def _disagreement(ours: Contender, other: Contender, gap: float, workload: Workload) -> list[str]:
     tolerance = max(FLOAT_TOLERANCE, INT8_TOLERANCE * (ours.int8 + other.int8))
-    if gap <= tolerance:  # never true of a NaN
+    if gap <= tolerance:
         return []
     return [
         f"{other.name} and {ours.name} disagree by {gap:.3f} on {workload.name}; "

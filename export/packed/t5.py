@@ -7,13 +7,14 @@ import torch
 
 from kse_edge.runtime.arrays import Floats
 
+T5_FAMILY = ("t5", "mt5")
 EMBEDDING = "shared"
 HEAD = "lm_head"
 ACTIVATIONS = {"relu": "Relu", "gelu": "Gelu", "gelu_new": "FastGelu"}
 
 
 def supports_packed(config: Any) -> bool:
-    if config.model_type not in ("t5", "mt5"):
+    if config.model_type not in T5_FAMILY:
         return False
     # Int8 scales channels ahead of an ungated activation, and only ReLU lets a scale through.
     return config.dense_act_fn in (ACTIVATIONS if config.is_gated_act else ["relu"])

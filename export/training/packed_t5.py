@@ -16,8 +16,6 @@ from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.packing import MASKED, pack_candidates, pack_windows
 from kse_edge.runtime.windows import Window
 
-T5_FAMILY = ("t5", "mt5")
-
 
 def token_log_probs(model: Any, prompt: Tokens, windows: Sequence[Window]) -> Tensor:
     """The log-probability of every candidate token, one candidate after another."""

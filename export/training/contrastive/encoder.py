@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from kse_edge.export.packed.t5 import T5_FAMILY
 from kse_edge.export.training import packed_t5
 from kse_edge.export.training.plan import Pool
 from kse_edge.runtime.arrays import Tokens
@@ -35,7 +36,7 @@ class Seq2SeqEncoder:
             torch.from_numpy(array).to(self.model.device) for array in pack_windows(inputs)
         )
         mask = (padding_bias[:, 0, 0] == 0).long()
-        if self.model.config.model_type in packed_t5.T5_FAMILY:
+        if self.model.config.model_type in T5_FAMILY:
             states = packed_t5.encode(self.model.encoder, input_ids, padding_bias)
         else:
             states = self.model.get_encoder()(input_ids, mask).last_hidden_state

@@ -9,9 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from kse_edge.export.packed.t5 import T5_FAMILY
 from kse_edge.export.training.hardware import length_buckets
 from kse_edge.export.training.loop import Metrics
-from kse_edge.export.training.packed_t5 import T5_FAMILY, token_log_probs
+from kse_edge.export.training.packed_t5 import token_log_probs
 from kse_edge.export.training.rank.loss import rehearsal_loss, window_loss
 from kse_edge.export.training.rank.samples import Sample, Sampler
 from kse_edge.runtime.pairs import Pair
