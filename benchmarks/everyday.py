@@ -15,7 +15,7 @@ import typer
 from kse_edge import Extractor
 from kse_edge.runtime.evaluation.rankers import sentences
 from kse_edge.runtime.evaluation.report import markdown_table
-from kse_edge.runtime.pairs import Pair, read_pairs
+from kse_edge.runtime.records.pairs import Pair, read_pairs
 
 DATA = Path(__file__).with_name("data")
 

@@ -16,20 +16,20 @@ import typer
 from numpy.typing import NDArray
 
 from kse_edge import Extractor
+from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.evaluation import commands as shared
 from kse_edge.runtime.evaluation.measures import DEFAULT_BUDGET
 from kse_edge.runtime.evaluation.overlap import overlap
 from kse_edge.runtime.evaluation.report import markdown_table
 from kse_edge.runtime.evaluation.study import read_sets
-from kse_edge.runtime.evaluation.units import units
 from kse_edge.runtime.options import Options
-from kse_edge.runtime.pairs import Pair
-from kse_edge.runtime.preparation import Document
-from kse_edge.runtime.priors import apply_priors, measure_centralities
-from kse_edge.runtime.scoring import score_candidates
-from kse_edge.runtime.selection import select
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.ranking.likelihoods import score_candidates
+from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
+from kse_edge.runtime.ranking.selection import select
+from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import unwrap
+from kse_edge.runtime.splitting.units import units
+from kse_edge.runtime.tokens.preparation import Document
 
 # Each set's coverage, document by document.
 Coverages = list[NDArray[np.float64]]

@@ -16,12 +16,13 @@ from baselines.choices import DEFAULT_ENCODER, TRAINED, Baseline, Builder
 
 from kse_edge import Extractor
 from kse_edge.runtime.evaluation import commands as shared
-from kse_edge.runtime.evaluation.measures import DEFAULT_BUDGET, MIN_HUMAN_SCORE, Measure
+from kse_edge.runtime.evaluation.measures import DEFAULT_BUDGET, Measure
 from kse_edge.runtime.evaluation.rankers import Model, Ranker
 from kse_edge.runtime.evaluation.report import markdown_table, print_results, with_interval
 from kse_edge.runtime.evaluation.study import Result, read_sets, run_study
 from kse_edge.runtime.output import console
-from kse_edge.runtime.pairs import read_pairs
+from kse_edge.runtime.records import MIN_HUMAN_SCORE
+from kse_edge.runtime.records.pairs import read_pairs
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

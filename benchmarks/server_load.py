@@ -21,8 +21,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from kse_edge import Extractor
-from kse_edge.runtime.bundle import DEFAULT_BUNDLE
-from kse_edge.runtime.records import read_records
+from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE
+from kse_edge.runtime.records.rows import read_records
 
 MAX_MEMORY_MIB = 350
 MIN_THROUGHPUT_RATIO = 0.9

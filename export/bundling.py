@@ -18,11 +18,11 @@ from kse_edge.export.standard import copy_optimum_graphs, has_optimum_graphs, wr
 from kse_edge.export.verification import TOLERANCES, bundle_log_probs
 from kse_edge.export.vocabulary import write_tokenizer
 from kse_edge.export.weights import load_config
-from kse_edge.runtime.bundle import locate_bundle
-from kse_edge.runtime.manifest import Layout, Manifest, Precision, Template, folder_checksums
+from kse_edge.runtime.bundle.locating import locate_bundle
+from kse_edge.runtime.bundle.manifest import Layout, Manifest, Precision, Template, folder_checksums
+from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.options import check_choice
-from kse_edge.runtime.scoring import largest_difference
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.ranking.likelihoods import largest_difference
 
 
 @dataclass(frozen=True)

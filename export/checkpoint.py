@@ -11,10 +11,10 @@ from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.sources import is_bundle, locate_source
 from kse_edge.export.vocabulary import load_tokenizer, runtime_tokenizer
 from kse_edge.export.weights import load_config, load_model
-from kse_edge.runtime.manifest import Manifest, Template
-from kse_edge.runtime.preparation import Preparer
-from kse_edge.runtime.settings import SETTINGS_FILE, Settings
-from kse_edge.runtime.tokenizer import TextTokenizer
+from kse_edge.runtime.bundle.manifest import Manifest, Template
+from kse_edge.runtime.bundle.settings import SETTINGS_FILE, Settings
+from kse_edge.runtime.tokens.preparation import Preparer
+from kse_edge.runtime.tokens.tokenizer import TextTokenizer
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from kse_edge.runtime.bundle.manifest import Layout, Precision
+from kse_edge.runtime.bundle.settings import Formula
 from kse_edge.runtime.extras import requires_extra
-from kse_edge.runtime.manifest import Layout, Precision
-from kse_edge.runtime.settings import Formula
 
 
 def _setting(description: str) -> Any:

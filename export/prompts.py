@@ -8,8 +8,8 @@ from transformers import PretrainedConfig, PreTrainedTokenizerFast
 
 from kse_edge.export.vocabulary import control_ids, first_sentinel, runtime_tokenizer
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.manifest import Template
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.manifest import Template
+from kse_edge.runtime.bundle.settings import Settings
 
 TEXT = "{text}"
 SENTINEL = "{sentinel}"

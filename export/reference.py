@@ -5,8 +5,8 @@ from typing import Any
 import torch
 
 from kse_edge.runtime.arrays import Floats
-from kse_edge.runtime.manifest import Template
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.bundle.manifest import Template
+from kse_edge.runtime.tokens.windows import Window
 
 
 @torch.inference_mode()

@@ -6,8 +6,8 @@ from typing import Any
 from huggingface_hub import snapshot_download
 from tqdm import tqdm
 
-from kse_edge.runtime.bundle import DEFAULT_BUNDLE, locate_bundle, names_hub_repository
-from kse_edge.runtime.manifest import MANIFEST_FILE
+from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, locate_bundle, names_hub_repository
+from kse_edge.runtime.bundle.manifest import MANIFEST_FILE
 
 CONFIG_FILE = "config.json"
 

@@ -10,8 +10,8 @@ from google.protobuf.message import DecodeError
 from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 from transformers import PreTrainedModel
 
+from kse_edge.runtime.engine.standard import DECODER_FILE, ENCODER_FILE
 from kse_edge.runtime.extras import requires_extra
-from kse_edge.runtime.layouts.standard import DECODER_FILE, ENCODER_FILE
 
 _OUTPUTS = {ENCODER_FILE: "last_hidden_state", DECODER_FILE: "logits"}
 _REMEDY = "Export it again with: optimum-cli export onnx --task text2text-generation MODEL FOLDER"

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 
 from kse_edge.runtime.arrays import Floats
+from kse_edge.runtime.bundle.manifest import Precision
 from kse_edge.runtime.extractor import Extractor
-from kse_edge.runtime.manifest import Precision
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.tokens.windows import Window
 
 # The most that any candidate's mean log-probability may differ.
 TOLERANCES: dict[Precision, float] = {"fp32": 1e-3, "int8": 0.15}

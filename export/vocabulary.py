@@ -12,7 +12,7 @@ from transformers.tokenization_utils_base import TOKENIZER_CONFIG_FILE
 from kse_edge.export.conversion import SENTENCEPIECE_FILE, complete_conversion, find_discrepancy
 from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.weights import unreadable
-from kse_edge.runtime.manifest import TOKENIZER_FILE
+from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE
 
 _VOCABULARY_FILES = [TOKENIZER_FILE, "*.model", "vocab.*"]
 # mT5's, T5's and uer's names for the tokens that stand for masked spans.

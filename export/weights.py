@@ -16,7 +16,7 @@ from transformers.utils import GENERATION_CONFIG_NAME
 from kse_edge.export.packed import restore_model
 from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.sources import has_torch_weights, is_bundle
-from kse_edge.runtime.manifest import Manifest
+from kse_edge.runtime.bundle.manifest import Manifest
 
 _HEAD = "lm_head.weight"
 

@@ -13,20 +13,20 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from kse_edge.runtime.arrays import Floats
-from kse_edge.runtime.bundle import DEFAULT_BUNDLE, locate_bundle
-from kse_edge.runtime.cpus import usable_cores
-from kse_edge.runtime.layouts import open_model
-from kse_edge.runtime.manifest import TOKENIZER_FILE, Manifest
+from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, locate_bundle
+from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE, Manifest
+from kse_edge.runtime.bundle.settings import Scoring, Settings
+from kse_edge.runtime.engine.cpus import usable_cores
+from kse_edge.runtime.engine.layouts import open_model
+from kse_edge.runtime.engine.read_ahead import read_ahead
+from kse_edge.runtime.engine.sessions import Device
 from kse_edge.runtime.options import Options, Order, Provider, Unit, check_choice, check_positive
-from kse_edge.runtime.preparation import Document, Preparer
-from kse_edge.runtime.priors import apply_priors, measure_centralities
-from kse_edge.runtime.read_ahead import read_ahead
-from kse_edge.runtime.scoring import score_candidates
-from kse_edge.runtime.selection import select
-from kse_edge.runtime.sessions import Device
-from kse_edge.runtime.settings import Scoring, Settings
-from kse_edge.runtime.tokenizer import TextTokenizer
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.ranking.likelihoods import score_candidates
+from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
+from kse_edge.runtime.ranking.selection import select
+from kse_edge.runtime.tokens.preparation import Document, Preparer
+from kse_edge.runtime.tokens.tokenizer import TextTokenizer
+from kse_edge.runtime.tokens.windows import Window
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +81,7 @@ class Extractor:
         manifest = replace(manifest, settings=replace(manifest.settings, **overrides))
         if provider != "auto":
             return cls(folder, manifest, provider, threads)
-        from kse_edge.runtime.cuda import CudaUnavailableError
+        from kse_edge.runtime.engine.cuda import CudaUnavailableError
 
         try:
             return cls(folder, manifest, "cuda", threads)

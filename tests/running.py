@@ -17,8 +17,8 @@ import pytest
 
 from kse_edge import Extractor
 from kse_edge.cli import main
-from kse_edge.runtime.bundle import DEFAULT_BUNDLE
-from kse_edge.runtime.manifest import TOKENIZER_FILE, Manifest, folder_checksums
+from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE
+from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE, Manifest, folder_checksums
 
 COMMAND = [sys.executable, "-m", "kse_edge"]
 

@@ -17,7 +17,7 @@ from running import (
 
 from kse_edge.runtime.corpus.entries import Entry
 from kse_edge.runtime.corpus.run import rank_entries
-from kse_edge.runtime.preparation import MAX_TEXT_CHARS
+from kse_edge.runtime.tokens.preparation import MAX_TEXT_CHARS
 
 
 @pytest.fixture(autouse=True)

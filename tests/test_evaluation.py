@@ -19,8 +19,8 @@ from kse_edge.runtime.evaluation.protocol import Trial, count, make_trials, prec
 from kse_edge.runtime.evaluation.rankers import Model, Oracle, Ranker
 from kse_edge.runtime.evaluation.report import as_table
 from kse_edge.runtime.evaluation.study import PairSet, run_study
-from kse_edge.runtime.evaluation.units import units
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
+from kse_edge.runtime.splitting.units import units
 
 PAIRS = [
     Pair("昨夜雨停了。抢修队忙到天亮，沿江公路今天恢复通车。", "沿江公路恢复通车"),

@@ -17,8 +17,8 @@ from kse_edge.export.bundling import export_bundle, restore_checkpoint
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.reference import reference_log_probs
 from kse_edge.export.verification import TOLERANCES
-from kse_edge.runtime.manifest import Manifest
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.manifest import Manifest
+from kse_edge.runtime.bundle.settings import Settings
 
 SETTINGS = Settings(window_tokens=192, context_tokens=16, position_weight=0.0)
 DOCUMENT = "".join(

@@ -5,9 +5,9 @@ import tracemalloc
 
 import pytest
 
-from kse_edge.runtime import lines, records
-from kse_edge.runtime.pairs import Pair, read_pairs
-from kse_edge.runtime.records import read_records
+from kse_edge.runtime.records import lines, rows
+from kse_edge.runtime.records.pairs import Pair, read_pairs
+from kse_edge.runtime.records.rows import read_records
 
 PAIRS = [
     Pair(
@@ -147,7 +147,7 @@ def test_a_bad_row_does_not_stop_the_rest(tmp_path, bad):
 
 def test_an_oversized_line_is_skipped_in_bounded_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_CHARS", 1000)
-    monkeypatch.setattr(records, "MAX_LINE_CHARS", 1000)
+    monkeypatch.setattr(rows, "MAX_LINE_CHARS", 1000)
     path = save(tmp_path, "a.csv", "a,b\n" + "x" * 10_000_000 + "\n1,2\n")
     tracemalloc.start()
     first, second = read_records(path, "utf-8")

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from kse_edge import Extractor
-from kse_edge.runtime.priors import apply_priors, measure_centralities
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
 
 NOTICE = [
     "各位业主，天气渐渐转凉了。",

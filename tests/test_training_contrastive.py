@@ -23,9 +23,9 @@ from kse_edge.export.training.contrastive.positives import (
 from kse_edge.export.training.data import Dataset, Source
 from kse_edge.export.training.loop import train
 from kse_edge.export.training.plan import Plan
-from kse_edge.runtime.layouts.packed import graph_files
-from kse_edge.runtime.packing import pack_candidates, pack_windows
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.engine.packed import graph_files
+from kse_edge.runtime.engine.packing import pack_candidates, pack_windows
+from kse_edge.runtime.records.pairs import Pair
 
 PAIRS = [
     Pair(f"it rained on day {day}, the river rose, a road shut, and we stayed in.", f"rain {day}")

@@ -12,8 +12,8 @@ from kse_edge.export.training.rank.labels import KEY_RELEVANCE, label_sentences,
 from kse_edge.export.training.rank.loss import rehearsal_loss
 from kse_edge.export.training.rank.objective import RankObjective
 from kse_edge.export.training.rank.samples import Sample, Sampler
-from kse_edge.runtime.pairs import Pair
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.records.pairs import Pair
+from kse_edge.runtime.tokens.windows import Window
 
 PROMPT = [0, 40, 41]
 WINDOWS = [

@@ -7,7 +7,7 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast, T5ForConditionalGeneration
 
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.settings import Settings
 
 # The first level of GB 2312: the 3,755 commonest characters.
 HANZI = b"".join(map(bytes, product(range(0xB0, 0xD8), range(0xA1, 0xFF))))[:7510].decode("gb2312")

@@ -15,7 +15,7 @@ from kse_edge.export.training.plan import Plan
 from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.evaluation.protocol import opening_clauses
 from kse_edge.runtime.evaluation.rankers import Ranker, sentences, similarity
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 from .bert import MAX_TOKENS, Bert
 

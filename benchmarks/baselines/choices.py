@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kse_edge.runtime.evaluation.rankers import Ranker
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 if TYPE_CHECKING:
     from .bert import Bert

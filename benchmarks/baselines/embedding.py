@@ -13,7 +13,7 @@ from kse_edge.export.training.hardware import length_buckets
 from kse_edge.export.training.loop import train
 from kse_edge.export.training.plan import Plan
 from kse_edge.runtime.evaluation.rankers import Ranker
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 from .bert import Bert
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from jieba import posseg
 
 from kse_edge.runtime.evaluation.rankers import Ranker
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 from .embedding import Embedder
 

@@ -7,7 +7,7 @@ from sumy.nlp.tokenizers import Tokenizer
 from sumy.summarizers.text_rank import TextRankSummarizer
 
 from kse_edge.runtime.evaluation.rankers import Ranker
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 
 class SumyTextRank(Ranker):

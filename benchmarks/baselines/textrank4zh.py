@@ -9,7 +9,7 @@ from textrank4zh import TextRank4Sentence
 from textrank4zh.util import sort_sentences
 
 from kse_edge.runtime.evaluation.rankers import Ranker, best_first
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 # TextRank4ZH calls this by the name that it had until networkx 3.
 networkx.from_numpy_matrix = networkx.from_numpy_array

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kse_edge import Extractor
-from kse_edge.runtime.bundle import DEFAULT_BUNDLE
+from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE
 from speed.documents import Corpus
 from speed.peers import LABELS, missing_packages, peer_module
 

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.tokens.windows import Window
 from speed.peers import peer_module
 
 

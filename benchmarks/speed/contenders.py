@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from kse_edge import Extractor
 from kse_edge.runtime.options import Unit
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.tokens.windows import Window
 from speed.bench import Bench, our_name
 from speed.peers import LABELS, peer_module
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.tokens.windows import Window
 
 
 class Operations(NamedTuple):

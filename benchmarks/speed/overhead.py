@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 from kse_edge import Extractor
 from kse_edge.runtime import extractor as extractor_module
-from kse_edge.runtime.layouts import packed
+from kse_edge.runtime.engine.layouts import packed
 from kse_edge.runtime.options import Unit
-from kse_edge.runtime.preparation import Preparer
+from kse_edge.runtime.tokens.preparation import Preparer
 from speed.bench import Bench
 from speed.processes import LONG_CHARS
 from speed.report import Row, Section, under

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kse_edge.runtime.manifest import Precision
-from kse_edge.runtime.sessions import Graph
+from kse_edge.runtime.bundle.manifest import Precision
+from kse_edge.runtime.engine.sessions import Graph
 from speed.bench import Bench
 from speed.documents import Workload
 from speed.operations import count_operations

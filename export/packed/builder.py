@@ -9,7 +9,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from kse_edge.runtime.layouts.packed import WEIGHTS_FILE
+from kse_edge.runtime.engine.packed import WEIGHTS_FILE
 
 _OPSET = 18
 _IR_VERSION = 9

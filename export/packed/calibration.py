@@ -7,8 +7,8 @@ import torch
 
 from kse_edge.export.packed.t5 import EMBEDDING, HEAD, T5Weights
 from kse_edge.export.reference import reference_log_probs
-from kse_edge.runtime.manifest import Template
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.bundle.manifest import Template
+from kse_edge.runtime.tokens.windows import Window
 
 _CANDIDATES_PER_WINDOW = 16
 

@@ -8,7 +8,7 @@ from onnx import TensorProto
 from kse_edge.export.packed.arithmetic import FloatArithmetic
 from kse_edge.export.packed.builder import GraphBuilder
 from kse_edge.export.packed.t5 import ACTIVATIONS, norm_of, position_table, sublayer
-from kse_edge.runtime.packing import MASKED
+from kse_edge.runtime.engine.packing import MASKED
 
 _VOCABULARY_SLICE = 4096
 _PADDING_SHAPE = ("windows", 1, 1, "length")

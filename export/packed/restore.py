@@ -11,8 +11,8 @@ from onnx.external_data_helper import ExternalDataInfo
 from transformers import AutoModelForSeq2SeqLM
 
 from kse_edge.export.packed.t5 import EMBEDDING, HEAD
-from kse_edge.runtime.layouts.packed import WEIGHTS_FILE, graph_files
-from kse_edge.runtime.manifest import Manifest
+from kse_edge.runtime.bundle.manifest import Manifest
+from kse_edge.runtime.engine.packed import WEIGHTS_FILE, graph_files
 
 
 def restore_model(folder: Path, config: Any) -> Any:

@@ -15,11 +15,11 @@ from kse_edge.export.packed.calibration import observe_inputs
 from kse_edge.export.packed.graphs import build_decoder, build_encoder
 from kse_edge.export.packed.quantization import quantize
 from kse_edge.export.packed.t5 import T5Weights
-from kse_edge.runtime.layouts.packed import WEIGHTS_FILE, graph_files
-from kse_edge.runtime.manifest import Precision, Template
-from kse_edge.runtime.sessions import Device
-from kse_edge.runtime.settings import Settings
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.bundle.manifest import Precision, Template
+from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.engine.packed import WEIGHTS_FILE, graph_files
+from kse_edge.runtime.engine.sessions import Device
+from kse_edge.runtime.tokens.windows import Window
 
 
 def write_packed(

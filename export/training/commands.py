@@ -10,7 +10,7 @@ from kse_edge.export.training.plan import Device, Plan, Pool, Positives
 from kse_edge.runtime.extras import requires_extra
 
 train_app = typer.Typer(
-    help="Train a checkpoint on (text, summary) pairs. Repeat a killed command to resume it.",
+    help="Train a checkpoint on your documents. Repeat a killed command to resume it.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -26,7 +26,7 @@ Start = Annotated[
 ]
 Epochs = Annotated[float, typer.Option(help="Passes over the weighted data.")]
 Steps = Annotated[int | None, typer.Option(help="Train this many steps, whatever --epochs says.")]
-BatchSize = Annotated[int, typer.Option(help="Pairs in a step.")]
+BatchSize = Annotated[int, typer.Option(help="Examples in a step.")]
 LearningRate = Annotated[float, typer.Option(help="The peak learning rate.")]
 HeldOut = Annotated[
     int | None, typer.Option(help="Texts kept for validation. [default: 5%, from 2 to 500]")
@@ -67,19 +67,21 @@ def rank(
     summary_field: SummaryField = "summary",
     encoding: Encoding = None,
 ) -> None:
-    """Teach a T5 to rank sentences, from headlines or from copied key sentences."""
+    """Teach a T5 to rank sentences, from graded sentences, questions or summaries."""
     with requires_extra("export", "Training"):
         from kse_edge.export.checkpoint import load_checkpoint
         from kse_edge.export.training.data import Dataset, read_sources
         from kse_edge.export.training.hardware import resolve_device
         from kse_edge.export.training.job import run_job
+        from kse_edge.export.training.rank.lessons import as_lessons
         from kse_edge.export.training.rank.objective import RankObjective
+    from kse_edge.runtime.records.pairs import read_examples
 
     if dropout is None:
         dropout = 0.1 if resolve_device(device) == "cuda" else 0.0
     plan = Plan(learning_rate, batch_size, epochs, steps, dropout, seed, device)
-    sources = read_sources(data, text_field, summary_field, encoding)
-    dataset = Dataset.split(sources, lambda pair: pair.text, held_out)
+    sources = read_sources(data, text_field, summary_field, encoding, read_examples)
+    dataset = as_lessons(Dataset.split(sources, lambda each: each.text, held_out))
     # The objective trains the mean log-probability, so the result must be scored by it.
     checkpoint = load_checkpoint(start, formula="log-probability", length_exponent=1.0)
     objective = RankObjective(checkpoint.model, checkpoint.preparer(), train_embeddings, rehearse)

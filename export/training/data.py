@@ -4,17 +4,16 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
-from pathlib import Path
+from itertools import chain, count, pairwise
 from random import Random
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from kse_edge.runtime.pairs import Pair, read_pairs
-from kse_edge.runtime.preparation import MAX_TEXT_CHARS
+from kse_edge.runtime.records.pairs import read_pairs
+from kse_edge.runtime.records.weights import path_and_weight
+from kse_edge.runtime.tokens.preparation import MAX_TEXT_CHARS
 
 Example = TypeVar("Example")
 
-MAX_WEIGHT = 1000
 # The default held-out share is 5%, within these bounds.
 HELD_OUT_BOUNDS = (2, 500)
 
@@ -84,16 +83,20 @@ class Dataset(Generic[Example]):
 
 
 def read_sources(
-    arguments: Sequence[str], text_field: str, summary_field: str, encoding: str | None
-) -> list[Source[Pair]]:
+    arguments: Sequence[str],
+    text_field: str,
+    summary_field: str,
+    encoding: str | None,
+    read: Callable[..., Iterator[Any]] = read_pairs,
+) -> list[Source[Any]]:
     """Each argument is `PATH` or `PATH:WEIGHT`."""
     sources = []
-    for path, weight in [_path_and_weight(argument) for argument in arguments]:
-        pairs = list(read_pairs(path, text_field, summary_field, encoding=encoding))
+    for path, weight in map(path_and_weight, arguments):
+        pairs = list(read(path, text_field, summary_field, encoding=encoding))
         if not pairs:
             raise ValueError(f"{path} holds no pairs.")
         for number, pair in enumerate(pairs, 1):
-            if max(map(len, pair)) > MAX_TEXT_CHARS:
+            if max(len(part) for part in pair if isinstance(part, str)) > MAX_TEXT_CHARS:
                 raise ValueError(
                     f"{path}, pair {number}: the limit is {MAX_TEXT_CHARS:,} characters. "
                     "Split the text into parts."
@@ -102,29 +105,14 @@ def read_sources(
     return sources
 
 
-def fingerprint(data: Dataset[Pair]) -> str:
+def fingerprint(data: Dataset[Any]) -> str:
+    """Each example is a tuple of texts and labels."""
     digest = hashlib.sha256()
-    for pairs, weight in [*data.sources, Source(data.held_out)]:
-        digest.update(f"{len(pairs)}:{weight}".encode())
-        for text, summary in pairs:
-            digest.update(_digest(text) + _digest(summary))
+    for examples, weight in [*data.sources, Source(data.held_out)]:
+        digest.update(f"{len(examples)}:{weight}".encode())
+        for part in chain.from_iterable(examples):
+            digest.update(_digest(part if isinstance(part, str) else ascii(part)))
     return digest.hexdigest()
-
-
-def _path_and_weight(argument: str) -> tuple[Path, float]:
-    path, _, suffix = argument.rpartition(":")
-    if Path(argument).exists() or not Path(path).is_file():
-        return Path(argument), 1.0
-    try:
-        weight = float(suffix)
-    except ValueError:
-        weight = math.nan
-    if not 0 < weight <= MAX_WEIGHT:
-        raise ValueError(
-            f"The weight of {path} must be a number above 0 and at most {MAX_WEIGHT}, "
-            f"not {suffix!r}."
-        )
-    return Path(path), weight
 
 
 def _share(source: Source[Example]) -> int:

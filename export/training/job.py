@@ -9,19 +9,18 @@ from pathlib import Path
 
 from kse_edge.export.checkpoint import Checkpoint
 from kse_edge.export.staging import check_vacant, staged_folder
-from kse_edge.export.training.data import Dataset, fingerprint
+from kse_edge.export.training.data import Dataset, Example, fingerprint
 from kse_edge.export.training.loop import Objective, Report, train
 from kse_edge.export.training.plan import Plan
 from kse_edge.export.training.state import StateFile
-from kse_edge.runtime.pairs import Pair
 
 REPORT_FILE = "training.json"
 
 
 def run_job(
-    objective: Objective[Pair],
+    objective: Objective[Example],
     checkpoint: Checkpoint,
-    data: Dataset[Pair],
+    data: Dataset[Example],
     plan: Plan,
     out: Path,
     options: Mapping[str, object],
@@ -37,7 +36,8 @@ def run_job(
     }
     del identity["device"]  # a run may move to another machine
     state = StateFile(out.with_name(f"{out.name}.resume"), identity)
-    print(f"{data.epoch_size:,} pairs an epoch, {len(data.held_out):,} held out.", file=sys.stderr)
+    sizes = f"{data.epoch_size:,} examples an epoch, {len(data.held_out):,} held out."
+    print(sizes, file=sys.stderr)
     report = train(objective, data, plan, state)
     with staged_folder(out) as folder:
         checkpoint.save(folder)

@@ -13,8 +13,8 @@ from torch.nn import functional
 from transformers.activations import NewGELUActivation
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.packing import MASKED, pack_candidates, pack_windows
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.engine.packing import MASKED, pack_candidates, pack_windows
+from kse_edge.runtime.tokens.windows import Window
 
 
 def token_log_probs(model: Any, prompt: Tokens, windows: Sequence[Window]) -> Tensor:

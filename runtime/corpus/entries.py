@@ -9,9 +9,9 @@ from typing import Any
 
 from kse_edge.runtime.corpus.inputs import STDIN, Inputs
 from kse_edge.runtime.documents import MAX_FILE_BYTES, parse_document, read_document
-from kse_edge.runtime.lines import read_lines
 from kse_edge.runtime.output.console import as_typed
-from kse_edge.runtime.records import Record, read_records
+from kse_edge.runtime.records.lines import read_lines
+from kse_edge.runtime.records.rows import Record, read_records
 
 USUAL_TEXT_FIELDS = ("text", "content", "body", "正文", "内容", "文本")
 # A file in which this many records pass without the text field is refused as a whole.

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from kse_edge.runtime.evaluation.measures import DEFAULT_BUDGET, MIN_HUMAN_SCORE, Measure
+from kse_edge.runtime.bundle.settings import Formula
+from kse_edge.runtime.evaluation.measures import DEFAULT_BUDGET, Measure
 from kse_edge.runtime.options import Provider
-from kse_edge.runtime.settings import Formula
+from kse_edge.runtime.records import MIN_HUMAN_SCORE
 
 PairFiles = Annotated[
     list[Path], Argument(metavar="PAIRS...", help="JSONL, CSV, TSV or LCSTS files of pairs.")

@@ -3,8 +3,6 @@
 from enum import StrEnum
 
 DEFAULT_BUDGET = 50
-# The usual test split of LCSTS keeps the pairs that its annotators scored 3 or more out of 5.
-MIN_HUMAN_SCORE = 3
 
 
 class Measure(StrEnum):

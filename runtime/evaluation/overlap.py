@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from kse_edge.runtime.evaluation.units import bigrams, units
+from kse_edge.runtime.splitting.units import bigrams, units
 
 
 class Overlap(NamedTuple):

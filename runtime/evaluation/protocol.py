@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from kse_edge.runtime.evaluation.bootstrap import Doubles
 from kse_edge.runtime.evaluation.measures import Measure
-from kse_edge.runtime.evaluation.units import units
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import Span, split_clauses, split_sentences, unwrap
 from kse_edge.runtime.splitting.spans import is_terminated, is_wide
+from kse_edge.runtime.splitting.units import units
 
 MIN_CLAUSES = 3
 TOP = 3

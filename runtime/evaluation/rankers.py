@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from kse_edge.runtime.evaluation.units import bigrams, units
 from kse_edge.runtime.extractor import Extractor
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import split_sentences, unwrap
+from kse_edge.runtime.splitting.units import bigrams, units
 
 
 class Ranker(ABC):

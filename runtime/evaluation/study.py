@@ -15,8 +15,8 @@ from kse_edge.runtime.evaluation.measures import Measure
 from kse_edge.runtime.evaluation.overlap import Overlap, overlap
 from kse_edge.runtime.evaluation.protocol import Trial, count, make_trials, precision_recall_f1
 from kse_edge.runtime.evaluation.rankers import Lead, Oracle, Random, Ranker
-from kse_edge.runtime.evaluation.units import units
-from kse_edge.runtime.pairs import Pair, read_pairs
+from kse_edge.runtime.records.pairs import Pair, read_pairs
+from kse_edge.runtime.splitting.units import units
 
 Figures = dict[str, Estimate]
 

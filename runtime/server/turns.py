@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from kse_edge.runtime.arrays import Floats
 from kse_edge.runtime.extractor import Extractor
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.tokens.windows import Window
 
 # Enough to keep each core, or a GPU, busy to the end of a turn.
 _TOKENS_PER_THREAD = 3_000

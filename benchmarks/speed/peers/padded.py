@@ -8,8 +8,8 @@ from torch.nn.functional import cross_entropy
 from transformers.modeling_outputs import BaseModelOutput
 
 from kse_edge.runtime.arrays import Floats, Tokens
-from kse_edge.runtime.packing import pad
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.engine.packing import pad
+from kse_edge.runtime.tokens.windows import Window
 
 
 class PaddedPeer:

@@ -10,7 +10,7 @@ import ctranslate2
 import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.tokens.windows import Window
 
 if TYPE_CHECKING:
     from kse_edge.export.checkpoint import Checkpoint

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.ort import onnxruntime
+from kse_edge.runtime.engine.ort import onnxruntime
 from speed.peers.padded import PaddedPeer
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def convert(checkpoint: "Checkpoint", folder: Path) -> None:
 
 class Peer(PaddedPeer):
     def __init__(self, folder: Path, prompt: Tokens, threads: int) -> None:
-        # After kse_edge.runtime.ort, which turns onnxruntime's telemetry off.
+        # After kse_edge.runtime.engine.ort, which turns onnxruntime's telemetry off.
         from optimum.onnxruntime import ORTModelForSeq2SeqLM
 
         options = onnxruntime.SessionOptions()

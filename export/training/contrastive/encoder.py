@@ -10,10 +10,10 @@ from kse_edge.export.packed.t5 import T5_FAMILY
 from kse_edge.export.training import packed_t5
 from kse_edge.export.training.plan import Pool
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.packing import pack_windows
-from kse_edge.runtime.preparation import Preparer
+from kse_edge.runtime.engine.packing import pack_windows
 from kse_edge.runtime.splitting import split_sentences, unwrap
-from kse_edge.runtime.windows import fill_windows
+from kse_edge.runtime.tokens.preparation import Preparer
+from kse_edge.runtime.tokens.windows import fill_windows
 
 
 class Seq2SeqEncoder:

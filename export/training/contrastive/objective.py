@@ -14,7 +14,7 @@ from kse_edge.export.training.hardware import length_buckets
 from kse_edge.export.training.loop import Metrics
 from kse_edge.export.training.plan import Positives
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 
 TEMPERATURE = 0.05
 # The loss needs a whole batch at once. Past this size, activations are recomputed and not kept.

@@ -9,7 +9,7 @@ from random import Random
 from kse_edge.export.training.data import Source
 from kse_edge.export.training.plan import Positives
 from kse_edge.runtime.evaluation.protocol import as_sentence
-from kse_edge.runtime.pairs import Pair
+from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import Span, split_clauses, split_sentences
 from kse_edge.runtime.splitting.spans import is_wide
 

@@ -8,7 +8,7 @@ from transformers import PreTrainedTokenizerFast, T5Config, T5ForConditionalGene
 
 from kse_edge.export.checkpoint import Checkpoint
 from kse_edge.export.prompts import build_template
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.settings import Settings
 
 HEAD_SIZE = 64
 

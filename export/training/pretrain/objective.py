@@ -13,8 +13,8 @@ from kse_edge.export.training.packed_t5 import token_log_probs
 from kse_edge.export.training.pretrain.corruption import CHUNK_TOKENS, corrupt
 from kse_edge.export.training.pretrain.tokenizer import FIXED_TOKENS, SENTINELS
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.pairs import Pair
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.records.pairs import Pair
+from kse_edge.runtime.tokens.windows import Window
 
 HEADLINE_SHARE = 0.2
 # A longer text gives a random stretch of this length, so that it cannot take over a step.

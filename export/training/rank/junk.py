@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.tokenizer import TextTokenizer
+from kse_edge.runtime.tokens.tokenizer import TextTokenizer
 
 MAX_JUNK_LINES = 3
 # Below any prose, so that junk stays out of the top three and not only out of first place.

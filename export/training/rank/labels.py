@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
-from kse_edge.runtime.evaluation.units import bigrams, units
-from kse_edge.runtime.preparation import Document
+from kse_edge.runtime.splitting.units import bigrams, units
+from kse_edge.runtime.tokens.preparation import Document
 
 # Mostly recall of the summary, with enough precision that length alone does not win.
 RECALL_WEIGHT = 0.8

@@ -1,10 +1,12 @@
 """Join the samples, the packed pass and the loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from functools import partial
+from itertools import chain
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -13,10 +15,20 @@ from kse_edge.export.packed.t5 import T5_FAMILY
 from kse_edge.export.training.hardware import length_buckets
 from kse_edge.export.training.loop import Metrics
 from kse_edge.export.training.packed_t5 import token_log_probs
+from kse_edge.export.training.rank.graded import graded_loss, graded_sample
+from kse_edge.export.training.rank.lessons import Asked, Lesson, Passage, skipping_unreadable
 from kse_edge.export.training.rank.loss import rehearsal_loss, window_loss
+from kse_edge.export.training.rank.questions import (
+    QuestionSample,
+    answer_logits,
+    question_loss,
+    question_sample,
+)
 from kse_edge.export.training.rank.samples import Sample, Sampler
-from kse_edge.runtime.pairs import Pair
-from kse_edge.runtime.preparation import Preparer
+from kse_edge.runtime.records.pairs import Pair
+from kse_edge.runtime.tokens.preparation import Preparer
+
+Kind = TypeVar("Kind")
 
 
 class RankObjective:
@@ -30,6 +42,7 @@ class RankObjective:
         self.model = model
         self._start = deepcopy(model).eval().requires_grad_(False) if rehearse else None
         self._prompt = preparer.template.decoder_prefix
+        self._preparer = preparer
         self._sampler = Sampler(preparer)
         for name, parameter in model.named_parameters():
             parameter.requires_grad_("relative_attention_bias" not in name)
@@ -37,12 +50,20 @@ class RankObjective:
         for table in (model.get_input_embeddings(), model.lm_head):
             table.requires_grad_(train_embeddings)
 
-    def losses(self, pairs: Sequence[Pair], rng: Random) -> Iterator[Tensor]:
-        samples = self._sampler.samples(pairs, rng, augment=True)
+    def losses(self, lessons: Sequence[Lesson], rng: Random) -> Iterator[Tensor]:
+        samples = self._sampler.samples(_of(Pair, lessons), rng, augment=True)
         rehearsed = [each for each in samples if self._start and each.has_headline]
         taught = [each for each in samples if not (self._start and each.has_headline)]
-        for scored in self._score(self.model, taught):
-            yield torch.stack([window_loss(*each) for each in scored]).sum() / len(samples)
+        passages = _exercises(partial(graded_sample, self._preparer, rng), _of(Passage, lessons))
+        questions = _exercises(partial(question_sample, self._preparer, rng), _of(Asked, lessons))
+        count = len(samples) + len(passages) + len(questions)
+        for exercises, loss in [
+            (taught, window_loss),
+            (passages, graded_loss),
+            (questions, question_loss),
+        ]:
+            for scored in self._score(self.model, exercises):
+                yield torch.stack([loss(*each) for each in scored]).sum() / count
         if self._start:
             earlier = self._score(self._start.to(self.model.device), rehearsed)
             for before, now in zip(earlier, self._score(self.model, rehearsed), strict=True):
@@ -50,35 +71,63 @@ class RankObjective:
                     rehearsal_loss(scores, earlier_scores, sample)
                     for (earlier_scores, _), (scores, sample) in zip(before, now, strict=True)
                 ]
-                yield torch.stack(losses).sum() / len(samples)
+                yield torch.stack(losses).sum() / count
 
-    def validate(self, pairs: Sequence[Pair]) -> Metrics:
-        """On each text's first window, as it stands."""
-        samples = self._sampler.samples(pairs, Random(0), augment=False)
-        if not samples:
+    def validate(self, lessons: Sequence[Lesson]) -> Metrics:
+        """A pair is judged on its first window, as it stands."""
+        rng = Random(0)
+        samples = self._sampler.samples(_of(Pair, lessons), rng, augment=False)
+        passages = _exercises(partial(graded_sample, self._preparer, rng), _of(Passage, lessons))
+        questions = _exercises(partial(question_sample, self._preparer, rng), _of(Asked, lessons))
+        metrics = {
+            **self._measure(samples, {"loss": window_loss, "first choice's relevance": _relevance}),
+            **self._measure(passages, {"graded loss": graded_loss}),
+            **self._measure(questions, {"question loss": question_loss, "answered": _answered}),
+        }
+        if not metrics:
             raise ValueError("The model can read none of the held-out texts. Check --from.")
-        scored = [each for bucket in self._score(self.model, samples) for each in bucket]
+        return metrics
+
+    def _measure(
+        self, exercises: Sequence[Any], measures: Mapping[str, Callable[[Tensor, Any], Any]]
+    ) -> Metrics:
+        scored = list(chain.from_iterable(self._score(self.model, exercises)))
         return {
-            "loss": fmean(window_loss(*each).item() for each in scored),
-            "first choice's relevance": fmean(_first_choice_relevance(*each) for each in scored),
+            name: fmean(float(measure(*each)) for each in scored)
+            for name, measure in measures.items()
+            if scored
         }
 
-    def _score(
-        self, model: Any, samples: Sequence[Sample]
-    ) -> Iterator[list[tuple[Tensor, Sample]]]:
-        """Bucket by bucket, each sample with its candidates' mean log-probabilities."""
+    def _score(self, model: Any, exercises: Sequence[Any]) -> Iterator[list[tuple[Tensor, Any]]]:
+        """Bucket by bucket, each exercise with the mean log-probabilities of its candidates."""
         device = model.device
-        for bucket in length_buckets(samples, lambda each: len(each.window.tokens), device):
-            windows = [sample.window for sample in bucket]
+        for bucket in length_buckets(exercises, _padded_tokens, device):
+            windows = [window for each in bucket for window in each.windows]
             log_probs = token_log_probs(model, self._prompt, windows)
             lengths = [len(tokens) for window in windows for tokens in window.candidates]
             means = torch.segment_reduce(
                 log_probs, "mean", lengths=torch.tensor(lengths, device=device)
             )
-            scores = means.split([len(window.candidates) for window in windows])
-            yield list(zip(scores, bucket, strict=True))
+            counts = [sum(len(window.candidates) for window in each.windows) for each in bucket]
+            yield list(zip(means.split(counts), bucket, strict=True))
 
 
-def _first_choice_relevance(scores: Tensor, sample: Sample) -> float:
+def _of(kind: type[Kind], lessons: Sequence[Lesson]) -> list[Kind]:
+    return [each for each in lessons if isinstance(each, kind)]
+
+
+def _exercises(make: Callable[[Any], Kind | None], lessons: Sequence[Any]) -> list[Kind]:
+    return [each for each in skipping_unreadable(make, lessons) if each is not None]
+
+
+def _padded_tokens(exercise: Any) -> int:
+    return len(exercise.windows) * max(len(window.tokens) for window in exercise.windows)
+
+
+def _relevance(scores: Tensor, sample: Sample) -> float:
     relevance = sample.sentence_relevance
     return relevance[int(scores[: len(relevance)].argmax())]
+
+
+def _answered(scores: Tensor, sample: QuestionSample) -> bool:
+    return sample.answers[int(answer_logits(scores, sample).argmax())]

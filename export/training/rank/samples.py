@@ -1,6 +1,5 @@
 """From a step's pairs to one labelled window of each."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
@@ -8,18 +7,17 @@ from typing import NamedTuple
 
 from kse_edge.export.training.rank.junk import JUNK_RELEVANCE, MAX_JUNK_LINES, Junk
 from kse_edge.export.training.rank.labels import label_sentences, relevance
+from kse_edge.export.training.rank.lessons import skipping_unreadable
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.pairs import Pair
-from kse_edge.runtime.preparation import Preparer
+from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import Span, split_clauses, unwrap
-from kse_edge.runtime.windows import Window, fill_windows
+from kse_edge.runtime.tokens.preparation import Preparer
+from kse_edge.runtime.tokens.windows import Window, fill_windows
 
 ROTATED_SHARE = 0.5
 LATER_WINDOW_SHARE = 0.3
 STRAY_SENTENCE_SHARE = 0.15
 CLAUSES = 10
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,10 @@ class Sample:
     window: Window
     sentence_relevance: list[float]
     clause_relevance: list[float]
+
+    @property
+    def windows(self) -> list[Window]:
+        return [self.window]
 
     @property
     def has_headline(self) -> bool:
@@ -58,12 +60,7 @@ class Sampler:
         self._junk = Junk(preparer.tokenizer)
 
     def samples(self, pairs: Sequence[Pair], rng: Random, augment: bool) -> list[Sample]:
-        documents = []
-        for pair in pairs:
-            try:
-                documents.append(self._label(pair))
-            except ValueError as error:  # one bad text must not end hours of training
-                logger.warning("Skipped the text that starts %r: %s", pair.text[:30], error)
+        documents = list(skipping_unreadable(self._label, pairs))
         return [
             self._sample(document, _another(document, documents, rng), rng, augment)
             for document in documents

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
-from kse_edge.runtime.manifest import Manifest
-from kse_edge.runtime.packing import pad
-from kse_edge.runtime.sessions import Device, Graph
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.bundle.manifest import Manifest
+from kse_edge.runtime.engine.packing import pad
+from kse_edge.runtime.engine.sessions import Device, Graph
+from kse_edge.runtime.tokens.windows import Window
 
 ENCODER_FILE = "encoder_model.onnx"
 DECODER_FILE = "decoder_model.onnx"

@@ -5,7 +5,7 @@ import ctypes
 import sys
 from importlib import metadata
 
-from kse_edge.runtime.ort import onnxruntime
+from kse_edge.runtime.engine.ort import onnxruntime
 
 CUDA_PROVIDER = "CUDAExecutionProvider"
 

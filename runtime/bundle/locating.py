@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from kse_edge.runtime.bundle.manifest import MANIFEST_FILE
 from kse_edge.runtime.extras import requires_extra
-from kse_edge.runtime.manifest import MANIFEST_FILE
 
-DEFAULT_BUNDLE = Path(__file__).parent.parent / "models" / "default"
+DEFAULT_BUNDLE = Path(__file__).parents[2] / "models" / "default"
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 

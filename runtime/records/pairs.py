@@ -1,18 +1,21 @@
-"""Read (text, summary) pairs, for training and evaluation."""
+"""Read (text, summary) pairs and labelled documents, for training and evaluation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from kse_edge.runtime.evaluation.measures import MIN_HUMAN_SCORE
-from kse_edge.runtime.lines import MAX_LINE_CHARS, Line, read_lines
-from kse_edge.runtime.records import Record, parse_records
+from kse_edge.runtime.records import MIN_HUMAN_SCORE
+from kse_edge.runtime.records.labelled import Labelled, is_labelled, parse_labelled
+from kse_edge.runtime.records.lines import MAX_LINE_CHARS, Line, read_lines
+from kse_edge.runtime.records.rows import Record, parse_records
 
 # LCSTS looks like XML but is not: attributes are unquoted and nothing is escaped.
 _LCSTS_START = "<doc id="
 _LCSTS_FIELDS = ("human_label", "summary", "short_text")
+
+Parsed = TypeVar("Parsed")
 
 
 class Pair(NamedTuple):
@@ -32,7 +35,39 @@ def read_pairs(
 
     `min_score` applies to LCSTS pairs that have a human score. A bad record raises ValueError.
     """
-    path = Path(path)
+    return _read(Path(path), text_field, summary_field, min_score, encoding, _pair)
+
+
+def read_examples(
+    path: str | Path,
+    text_field: str = "text",
+    summary_field: str = "summary",
+    *,
+    min_score: int = MIN_HUMAN_SCORE,
+    encoding: str | None = None,
+) -> Iterator[Pair | Labelled]:
+    """Like `read_pairs`, but a record with `top` or `questions` is a labelled document."""
+    return _read(Path(path), text_field, summary_field, min_score, encoding, _example)
+
+
+def _pair(record: Record, text_field: str, summary_field: str) -> Pair:
+    return Pair(_text_of(record, text_field), _text_of(record, summary_field))
+
+
+def _example(record: Record, text_field: str, summary_field: str) -> Pair | Labelled:
+    if is_labelled(record):
+        return parse_labelled(record, _text_of(record, text_field))
+    return _pair(record, text_field, summary_field)
+
+
+def _read(
+    path: Path,
+    text_field: str,
+    summary_field: str,
+    min_score: int,
+    encoding: str | None,
+    parse: Callable[[Record, str, str], Parsed],
+) -> Iterator[Parsed]:
     lines = read_lines(path, encoding)
     first = next((line for line in lines if not line.blank), None)
     if first is None:
@@ -45,7 +80,7 @@ def read_pairs(
         records = (each for each in parse_records(lines, path, (text_field, summary_field)))
     for record in records:
         try:
-            yield Pair(_text_of(record, text_field), _text_of(record, summary_field))
+            yield parse(record, text_field, summary_field)
         except ValueError as error:
             raise ValueError(f"{path}, line {record.line}: {error}.") from None
 

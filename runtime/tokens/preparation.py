@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.manifest import Template
+from kse_edge.runtime.bundle.manifest import Template
+from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.options import Unit
-from kse_edge.runtime.settings import Settings
 from kse_edge.runtime.splitting import Span, split_clauses, split_sentences, unwrap
-from kse_edge.runtime.tokenizer import TextTokenizer
-from kse_edge.runtime.windows import Window, fill_windows
+from kse_edge.runtime.tokens.tokenizer import TextTokenizer
+from kse_edge.runtime.tokens.windows import Window, fill_windows
 
 MAX_TEXT_CHARS = 2_000_000
+# The encoder reads no more of a sentence that may answer a question.
+ANSWER_TOKENS = 96
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Preparer:
             first_candidate = [0, *accumulate(map(len, clauses))]
             spans = [clause for group in clauses for clause in group]
             tokens = self.tokenizer.encode(_span_texts(text, spans))
-        capped = self._cap(tokens)
+        capped = self.cap(tokens)
         windows = [
             Window(ids, capped[first_candidate[members.start] : first_candidate[members.stop]])
             for ids, members in inputs
@@ -55,9 +57,16 @@ class Preparer:
             if not candidate.strip():
                 raise ValueError(f"Candidate {index} is blank, so it has no likelihood.")
         _, sentences = self._read_sentences(text)
-        capped = self._cap(self.tokenizer.encode([_model_text(each) for each in candidates]))
+        capped = self.cap(self.tokenizer.encode([_model_text(each) for each in candidates]))
         inputs = fill_windows(sentences, self.template, self.settings)
         return [Window(ids, capped) for ids, _ in inputs]
+
+    def ask(self, question: Tokens, sentences: Sequence[Tokens]) -> list[Window]:
+        """A window for each sentence, and a last, empty one. Each has the question to score."""
+        template, candidates = self.template, self.cap([question])
+        prefix, suffix = template.encoder_prefix, template.encoder_suffix
+        room = min(ANSWER_TOKENS, self.settings.window_tokens - len(prefix) - len(suffix))
+        return [Window(prefix + tokens[:room] + suffix, candidates) for tokens in [*sentences, []]]
 
     def _read_sentences(self, text: str) -> tuple[list[Span], list[Tokens]]:
         _check_text(text, "The text")
@@ -67,7 +76,7 @@ class Preparer:
         self.tokenizer.check_readable(texts, tokens)
         return spans, tokens
 
-    def _cap(self, candidates: Sequence[Tokens]) -> list[Tokens]:
+    def cap(self, candidates: Sequence[Tokens]) -> list[Tokens]:
         # A normaliser can erase a candidate whole, and it must still get a score.
         cap, stand_in = self.settings.candidate_tokens, [self.template.separator]
         return [tokens[:cap] or stand_in for tokens in candidates]

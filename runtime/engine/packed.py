@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
-from kse_edge.runtime.manifest import Manifest, Precision
-from kse_edge.runtime.packing import pack_candidates, pack_windows
-from kse_edge.runtime.sessions import Device, Graph
-from kse_edge.runtime.windows import Window
-from kse_edge.runtime.workers import parallel_map
+from kse_edge.runtime.bundle.manifest import Manifest, Precision
+from kse_edge.runtime.engine.packing import pack_candidates, pack_windows
+from kse_edge.runtime.engine.sessions import Device, Graph
+from kse_edge.runtime.engine.workers import parallel_map
+from kse_edge.runtime.tokens.windows import Window
 
 WEIGHTS_FILE = "weights.bin"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Protocol
 
 from kse_edge.runtime.arrays import Floats
-from kse_edge.runtime.layouts.packed import PackedModel
-from kse_edge.runtime.layouts.standard import StandardModel
-from kse_edge.runtime.manifest import Manifest
-from kse_edge.runtime.sessions import Device
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.bundle.manifest import Manifest
+from kse_edge.runtime.engine.packed import PackedModel
+from kse_edge.runtime.engine.sessions import Device
+from kse_edge.runtime.engine.standard import StandardModel
+from kse_edge.runtime.tokens.windows import Window
 
 
 class Model(Protocol):

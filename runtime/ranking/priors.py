@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.settings import Settings
 
 _OPENING_TOKENS = 100
 # Beyond this, shared wording is a template's, as in a table or a log, and not a topic's.

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kse_edge.runtime.options import DEFAULT_TOP_K, Options
-from kse_edge.runtime.preparation import Document
+from kse_edge.runtime.tokens.preparation import Document
 
 _ENDINGS = "。！？!?.．"
 _MAX_ECHO = 4

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Self, get_args
 
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.settings import Settings
 
 Layout = Literal["packed", "standard"]
 Precision = Literal["int8", "fp32"]

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from kse_edge.runtime.lines import MAX_LINE_CHARS, Line, read_lines
+from kse_edge.runtime.records.lines import MAX_LINE_CHARS, Line, read_lines
 
 MAX_NESTING = 100
 # How far down a table's header may stand, below titles and notes.

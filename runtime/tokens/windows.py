@@ -5,8 +5,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.manifest import Template
-from kse_edge.runtime.settings import Settings
+from kse_edge.runtime.bundle.manifest import Template
+from kse_edge.runtime.bundle.settings import Settings
 
 # The encoder reads no more of one sentence, so that a run-on cannot crowd out its context.
 SENTENCE_TOKENS = 200
@@ -20,9 +20,12 @@ class Window(NamedTuple):
 
 
 def fill_windows(
-    sentences: Sequence[Tokens], template: Template, settings: Settings
+    sentences: Sequence[Tokens], template: Template, settings: Settings, share: float = 1.0
 ) -> list[tuple[Tokens, range]]:
-    """Each window's encoder input and the sentences in it. There is always at least one window."""
+    """Each window's encoder input and the sentences in it. There is always at least one window.
+
+    Training fills only a `share` of each, to vary where they end.
+    """
     room = settings.window_tokens - len(template.encoder_prefix) - len(template.encoder_suffix)
     opening = list(islice(chain.from_iterable(sentences), settings.context_tokens))
     context = [*opening, template.separator] if opening else []
@@ -33,7 +36,7 @@ def fill_windows(
     first = 0
     for index, sentence in enumerate(sentences):
         visible = sentence[:sentence_limit]
-        if len(body) + len(visible) > room:
+        if len(body) + len(visible) > share * room and index > first:
             windows.append((body, range(first, index)))
             body, first = context.copy(), index
         body += visible

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tokenizers import Tokenizer
 
 from kse_edge.runtime.arrays import Tokens
-from kse_edge.runtime.manifest import Template
+from kse_edge.runtime.bundle.manifest import Template
 
 # The library's own thread pool ignores CPU quotas, does not survive a fork, and costs more to
 # wake than a document costs to tokenise.
@@ -33,6 +33,11 @@ class TextTokenizer:
             for ids in self._encode(texts[first : first + _CHUNK])
         )
         return [ids if self._reserved.isdisjoint(ids) else self._spell_out(ids) for ids in encoded]
+
+    def fold(self, text: str) -> str:
+        """The text as the model sees it: by default without width, case or traditional forms."""
+        normalizer = self._tokenizer.normalizer
+        return normalizer.normalize_str(text) if normalizer else text
 
     def check_readable(self, texts: Sequence[str], encoded: Sequence[Tokens]) -> None:
         """Refuse a document most of whose letters are unknown to the tokenizer."""

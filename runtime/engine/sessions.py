@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from kse_edge.runtime.arrays import Floats
-from kse_edge.runtime.ort import onnxruntime
+from kse_edge.runtime.engine.ort import onnxruntime
 
 Device = Literal["cpu", "cuda"]
 
@@ -85,7 +85,7 @@ def _create_session(path: Path, options: Any, provider: str | tuple[str, Any]) -
 
 
 def _open_on_cuda(path: Path, options: Any) -> Any:
-    from kse_edge.runtime import cuda
+    from kse_edge.runtime.engine import cuda
 
     cuda.prepare_cuda()
     try:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import TypeVar
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _LATIN = "a-z\xdf-\xf6\xf8-\u024f\u1e00-\u1eff"
-_UNIT = re.compile(f"[{_HAN}]|[0-9{_LATIN}]+")
+_UNIT = re.compile(f"[{HAN}]|[0-9{_LATIN}]+")
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
-from kse_edge.runtime.settings import Settings
-from kse_edge.runtime.windows import Window
+from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.tokens.windows import Window
 
 _MEAN = Settings(formula="log-probability", length_exponent=1.0)
 

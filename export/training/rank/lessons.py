@@ -1,0 +1,67 @@
+"""Divide a labelled document into examples of about a window's work each."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from kse_edge.export.training.data import Dataset, Source
+from kse_edge.runtime.records.labelled import Labelled, Question
+from kse_edge.runtime.records.pairs import Pair
+
+# About a window of the default model, in Chinese or in English.
+_WINDOW_BYTES = 2000
+# A document gives all its windows up to this many, and then the root of this times their number.
+_WHOLE_WINDOWS = 4
+
+Made = TypeVar("Made")
+
+logger = logging.getLogger(__name__)
+
+
+class Passage(NamedTuple):
+    """Some window from the `part`-th of a graded document's `parts`."""
+
+    document: Labelled
+    part: int
+    parts: int
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+
+class Asked(NamedTuple):
+    text: str
+    question: Question
+
+
+Lesson = Pair | Passage | Asked
+
+
+def as_lessons(data: Dataset[Pair | Labelled]) -> Dataset[Lesson]:
+    sources = [Source(_lessons(examples), weight) for examples, weight in data.sources]
+    return Dataset(sources, _lessons(data.held_out))
+
+
+def skipping_unreadable(make: Callable[[Any], Made], lessons: Iterable[Lesson]) -> Iterator[Made]:
+    """One bad text must not end hours of training."""
+    for lesson in lessons:
+        try:
+            yield make(lesson)
+        except ValueError as error:
+            logger.warning("Skipped the text that starts %r: %s", lesson.text[:30], error)
+
+
+def _lessons(examples: Sequence[Pair | Labelled]) -> list[Lesson]:
+    lessons: list[Lesson] = []
+    for example in examples:
+        if isinstance(example, Pair):
+            lessons.append(example)
+            continue
+        if example.top:
+            windows = len(example.text.encode(errors="replace")) / _WINDOW_BYTES
+            parts = math.ceil(min(windows, math.sqrt(_WHOLE_WINDOWS * windows)))
+            lessons += [Passage(example, part, parts) for part in range(parts)]
+        lessons += [Asked(example.text, each) for each in example.questions if each.answers]
+    return lessons

@@ -1,0 +1,1 @@
+"""A model on disk: where it is, and how it describes itself."""

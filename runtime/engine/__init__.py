@@ -1,0 +1,1 @@
+"""Windows -> token log-probabilities, on the CPU or CUDA."""

@@ -1,0 +1,1 @@
+"""Log-probabilities -> scores -> a selection."""

@@ -1,0 +1,1 @@
+"""Sentences -> the token windows that the model reads."""
