@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from kse_edge.runtime.extractor import Extractor, KeySentence
+    from kse_edge.runtime.extractor import Extractor
+    from kse_edge.runtime.ranking.results import KeySentence
 
 __all__ = ["Extractor", "KeySentence"]
 __version__ = "0.1.0"

@@ -13,9 +13,11 @@ from kse_edge.export.commands import export, restore
 from kse_edge.export.training.commands import train_app
 from kse_edge.runtime.evaluation.commands import evaluate
 from kse_edge.runtime.extras import requires_extra
-from kse_edge.runtime.options import Options, Order, Provider, Unit
+from kse_edge.runtime.options import Options, Provider
 from kse_edge.runtime.output import console
 from kse_edge.runtime.output.escaping import as_text
+from kse_edge.runtime.ranking.budget import Order
+from kse_edge.runtime.tokens.request import Unit
 
 ModelOption = Annotated[
     str | None,
@@ -72,6 +74,10 @@ def extract(
         list[str] | None,
         Argument(metavar="PATH", help="Files and folders; - or nothing for standard input."),
     ] = None,
+    query: Annotated[
+        str | None,
+        Option("-q", "--query", metavar="QUESTION", help="Find the sentences that answer this."),
+    ] = None,
     top_k: Annotated[
         int | None,
         Option("-k", "--top-k", metavar="N", help="At most N sentences.  [default: 3]"),
@@ -85,6 +91,13 @@ def extract(
     ratio: Annotated[
         float | None,
         Option(metavar="R", help="This share of the sentences, as in 0.2; lifts the default -k."),
+    ] = None,
+    min_score: Annotated[
+        float | None,
+        Option(metavar="P", help="None that scores lower, as in 0.5; lifts the default -k."),
+    ] = None,
+    per_section: Annotated[
+        int | None, Option(metavar="N", help="At most N under each heading; lifts the default -k.")
     ] = None,
     unit: Annotated[Unit, Option(help="What to rank.")] = "sentence",
     order: Annotated[Order, Option(help="Best first, or as in the document.")] = "rank",
@@ -119,17 +132,25 @@ def extract(
     """
     from kse_edge.runtime.corpus.inputs import find_inputs
 
-    if everything and (top_k, max_chars, ratio) != (None, None, None):
-        raise ValueError("--all cannot be combined with -k, --max-chars or --ratio.")
-    count = ... if top_k is None and not everything else top_k
-    options = Options(count, max_chars, ratio, unit, order)
+    options = Options(
+        top_k=... if top_k is None and not everything else top_k,
+        max_chars=max_chars,
+        ratio=ratio,
+        min_score=min_score,
+        per_section=per_section,
+        order=order,
+        unit=unit,
+        query=query and console.as_typed(query),
+    )
+    if everything and not options.wants_all:
+        raise ValueError("--all cannot be combined with -k or another limit.")
     inputs = find_inputs(paths or [], text_field, encoding, output)
 
     from kse_edge.runtime.corpus.run import extract_corpus
     from kse_edge.runtime.extractor import Extractor
     from kse_edge.runtime.output.formats import choose_format
 
-    form = choose_format(format_name, inputs, output)
+    form = choose_format(format_name, output, inputs.is_corpus, inputs.any_records)
     extractor = Extractor.load(model, provider, threads)
     with console.exit_on_closed_pipe():
         raise typer.Exit(extract_corpus(extractor, inputs, options, form, output))

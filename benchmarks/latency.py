@@ -27,7 +27,7 @@ from speed.processes import cold_start, long_documents
 from speed.throughput import many_against_loop
 
 from kse_edge import Extractor
-from kse_edge.runtime.options import check_positive
+from kse_edge.runtime.checks import check_positive
 from kse_edge.runtime.output import console
 
 SECTIONS = {

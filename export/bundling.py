@@ -21,7 +21,7 @@ from kse_edge.export.weights import load_config
 from kse_edge.runtime.bundle.locating import locate_bundle
 from kse_edge.runtime.bundle.manifest import Layout, Manifest, Precision, Template, folder_checksums
 from kse_edge.runtime.bundle.settings import Settings
-from kse_edge.runtime.options import check_choice
+from kse_edge.runtime.checks import check_choice
 from kse_edge.runtime.ranking.likelihoods import largest_difference
 
 

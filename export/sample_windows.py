@@ -7,8 +7,8 @@ from transformers import PreTrainedTokenizerFast
 
 from kse_edge.export.prompts import knows_chinese
 from kse_edge.export.samples import Language, sample_texts
-from kse_edge.runtime.options import Unit
 from kse_edge.runtime.tokens.preparation import Preparer
+from kse_edge.runtime.tokens.request import Unit
 from kse_edge.runtime.tokens.windows import Window
 
 _UNITS: tuple[Unit, Unit] = ("sentence", "clause")

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self, Unpack, get_args
@@ -16,32 +15,29 @@ from kse_edge.runtime.arrays import Floats
 from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, locate_bundle
 from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE, Manifest
 from kse_edge.runtime.bundle.settings import Scoring, Settings
+from kse_edge.runtime.checks import check_choice, check_collection, check_positive
 from kse_edge.runtime.engine.cpus import usable_cores
 from kse_edge.runtime.engine.layouts import open_model
 from kse_edge.runtime.engine.read_ahead import read_ahead
 from kse_edge.runtime.engine.sessions import Device
-from kse_edge.runtime.options import Options, Order, Provider, Unit, check_choice, check_positive
+from kse_edge.runtime.options import Options, Provider
+from kse_edge.runtime.ranking.budget import Order
 from kse_edge.runtime.ranking.likelihoods import score_candidates
-from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
-from kse_edge.runtime.ranking.selection import select
-from kse_edge.runtime.tokens.preparation import Document, Preparer
+from kse_edge.runtime.ranking.results import KeySentence, Ranking
+from kse_edge.runtime.ranking.tasks import Task, advance, start_task
+from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.tokens.preparation import Preparer
+from kse_edge.runtime.tokens.request import Request, Unit
 from kse_edge.runtime.tokens.tokenizer import TextTokenizer
-from kse_edge.runtime.tokens.windows import Window
 
+# A text, a file, or a document that was read from one.
+Source = str | os.PathLike[str] | Document
+# Called with the share of the model's work that is done. Raising from it stops the work.
+Progress = Callable[[float], object]
 
-@dataclass(frozen=True, slots=True)
-class KeySentence:
-    """`text` is `document[start:end]`; `rank` is the order of selection, from 1."""
-
-    text: str
-    start: int
-    end: int
-    score: float
-    rank: int
-
-
-# A scored text: it selects by the options' budgets and order, without running the model again.
-Ranking = Callable[[Options], list[KeySentence]]
+# Encoder tokens in one step: enough to keep each core, or a GPU, busy to the end of it.
+_STEP_TOKENS_PER_THREAD = 8_000
+_GPU_STEP_TOKENS = 64_000
 
 
 class Extractor:
@@ -90,92 +86,98 @@ class Extractor:
 
     def extract(
         self,
-        text: str,
+        text: Source,
         top_k: int | EllipsisType | None = ...,
         *,
+        query: str | None = None,
         max_chars: int | None = None,
         ratio: float | None = None,
+        min_score: float | None = None,
+        per_section: int | None = None,
         unit: Unit = "sentence",
         order: Order = "rank",
+        progress: Progress | None = None,
     ) -> list[KeySentence]:
-        """The key sentences of `text`, best first unless `order="document"`.
+        """The key sentences of `text`, or those that answer `query`, best first.
 
-        At most `top_k` sentences, `max_chars` characters in all, and a `ratio` of the document's
-        sentences. With no budget given, three; with only `top_k=None`, every candidate.
+        At most `top_k` sentences, `max_chars` characters in all, a `ratio` of the document's
+        sentences and `per_section` under each heading, and none that scores below `min_score`.
+        With no limit given, three; with only `top_k=None`, every candidate.
         """
-        options = Options(top_k, max_chars, ratio, unit, order)
-        document = self.preparer.prepare(text, unit)
-        return self._choose(document, self._score_windows(document.windows), options)
+        options = Options(
+            top_k=top_k,
+            query=query,
+            max_chars=max_chars,
+            ratio=ratio,
+            min_score=min_score,
+            per_section=per_section,
+            unit=unit,
+            order=order,
+        )
+        task = self.start(options.request(_load(text)))
+        self._finish([task], progress)
+        return task.ranking().select(options)
 
     def extract_many(
-        self,
-        texts: Iterable[str],
-        top_k: int | EllipsisType | None = ...,
-        *,
-        max_chars: int | None = None,
-        ratio: float | None = None,
-        unit: Unit = "sentence",
-        order: Order = "rank",
+        self, texts: Iterable[Source], top_k: int | EllipsisType | None = ..., **options: Any
     ) -> Iterator[list[KeySentence]]:
         """What `extract` gives for each text, lazily and in order, but faster than a loop."""
-        _check_collection("texts", texts)
-        options = Options(top_k, max_chars, ratio, unit, order)
-        return map(partial(_select_or_raise, options), self.try_rank_many(texts, unit))
+        check_collection("texts", texts)
+        asked = Options(top_k=top_k, **options)
+        requests = (asked.request(_load(text)) for text in texts)
+        outcomes = self.try_rank_many(requests, may_block=not isinstance(texts, Sequence))
+        return map(partial(_select_or_raise, asked), outcomes)
 
-    def try_rank_many(self, texts: Iterable[str], unit: Unit) -> Iterator[Ranking | Exception]:
-        """Score each text once, for any selections. A refused text yields its error instead."""
-        prepared = (self._try_prepare(text, unit) for text in texts)
-        for group in read_ahead(prepared, _size, may_block=not isinstance(texts, Sequence)):
-            documents = [each for each in group if isinstance(each, Document)]
-            scores = iter(self._score_windows([w for each in documents for w in each.windows]))
-            for each in group:
-                if isinstance(each, Document):
-                    yield partial(self._choose, each, list(islice(scores, len(each.windows))))
-                else:
-                    yield each
-
-    def score(self, text: str, candidates: Iterable[str]) -> Floats:
-        """The length-normalised score of any strings, without priors: the best over windows."""
-        _check_collection("candidates", candidates)
-        windows = self.preparer.pair(text, list(candidates))
+    def score(self, text: Source, candidates: Iterable[str]) -> Floats:
+        """The length-normalised likelihood of any strings: the best over the text's windows."""
+        check_collection("candidates", candidates)
+        windows = self.preparer.pair(_load(text), list(candidates))
         best = np.full(len(windows[0].candidates), -np.inf, np.float32)
-        if best.size:
-            for window in windows:
-                np.maximum(best, self._score_windows([window])[0], out=best)
+        for window in windows if best.size else ():
+            [log_probs] = self.model.log_probs([window])
+            scores = score_candidates(log_probs, window.candidates, self.manifest.settings)
+            np.maximum(best, scores, out=best)
         return best
+
+    def try_rank_many(
+        self, requests: Iterable[Request], may_block: bool = False, progress: Progress | None = None
+    ) -> Iterator[Ranking | Exception]:
+        """Score each request once, for any selections. A refused one yields its error instead.
+
+        `progress` follows each group of requests that is scored together.
+        """
+        for group in read_ahead(map(self._try_start, requests), _size, may_block):
+            self._finish([each for each in group if isinstance(each, Task)], progress)
+            yield from (each.ranking() if isinstance(each, Task) else each for each in group)
+
+    def start(self, request: Request) -> Task:
+        """Split and tokenise a request, for `step` to score."""
+        return start_task(self.preparer, request)
+
+    def step(self, tasks: Sequence[Task], tokens: int | None = None) -> None:
+        """Score about `tokens` of the tasks' waiting windows, in order and as one batch."""
+        if tokens is None:
+            on_cpu = self.provider == "cpu"
+            tokens = _STEP_TOKENS_PER_THREAD * self.threads if on_cpu else _GPU_STEP_TOKENS
+        advance(self.model, tasks, tokens)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another machine keeps the bundled model at another path.
         folder = None if self.folder == DEFAULT_BUNDLE else self.folder
         return _reopen, (type(self), folder, self.manifest.settings, self.provider, self.threads)
 
-    def _try_prepare(self, text: str, unit: Unit) -> Document | Exception:
+    def _try_start(self, request: Request) -> Task | Exception:
         try:
-            return self.preparer.prepare(text, unit)
+            return self.start(request)
         except (TypeError, ValueError) as error:
             return error
 
-    def _score_windows(self, windows: Sequence[Window]) -> list[Floats]:
-        return [
-            score_candidates(log_probs, window.candidates, self.manifest.settings)
-            for window, log_probs in zip(windows, self.model.log_probs(windows), strict=True)
-        ]
-
-    def _choose(
-        self, document: Document, window_scores: Iterable[Floats], options: Options
-    ) -> list[KeySentence]:
-        likelihoods = [score for scores in window_scores for score in scores.tolist()]
-        settings = self.manifest.settings
-        centralities = measure_centralities(document.tokens)
-        scores = apply_priors(likelihoods, document.tokens, centralities, settings)
-        choices = select(document, scores, options, settings.novelty_weight)
-        chosen = []
-        for rank, (index, score) in enumerate(choices, start=1):
-            start, end, _ = document.spans[index]
-            chosen.append(KeySentence(document.text[start:end], start, end, score, rank))
-        if options.order == "document":
-            chosen.sort(key=lambda sentence: sentence.start)
-        return chosen
+    def _finish(self, tasks: Sequence[Task], progress: Progress | None) -> None:
+        total = sum(len(task.windows) for task in tasks)
+        while not all(task.is_done for task in tasks):
+            self.step(tasks)
+            if progress:
+                progress(sum(len(task.log_probs) for task in tasks) / total)
 
 
 def _reopen(
@@ -185,16 +187,19 @@ def _reopen(
     return kind(folder, replace(Manifest.read(folder), settings=settings), provider, threads)
 
 
-def _size(prepared: Document | Exception) -> int:
-    return len(prepared.text) if isinstance(prepared, Document) else 0
+def _load(source: Source) -> str | Document:
+    if not isinstance(source, os.PathLike):
+        return source
+    from kse_edge.runtime.documents import load_document
+
+    return load_document(source)
+
+
+def _size(started: Task | Exception) -> int:
+    return started.chars if isinstance(started, Task) else 0
 
 
 def _select_or_raise(options: Options, outcome: Ranking | Exception) -> list[KeySentence]:
     if isinstance(outcome, Exception):
         raise outcome
-    return outcome(options)
-
-
-def _check_collection(name: str, value: object) -> None:
-    if isinstance(value, str | bytes):
-        raise TypeError(f"{name} must be a collection of strings, not one string.")
+    return outcome.select(options)

@@ -1,52 +1,32 @@
 """What a caller may ask of an extraction."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
-from types import EllipsisType
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-Unit = Literal["sentence", "clause"]
-Order = Literal["rank", "document"]
+from kse_edge.runtime.checks import check_choice
+from kse_edge.runtime.ranking.budget import Budget
+from kse_edge.runtime.tokens.request import Request, Unit, check_query
+
+if TYPE_CHECKING:
+    from kse_edge.runtime.splitting import Document
+
 Provider = Literal["cpu", "cuda", "auto"]
 
-DEFAULT_TOP_K = 3
+_UNITS = get_args(Unit)
 
 
-@dataclass(frozen=True)
-class Options:
-    """Every budget that is given holds. `top_k=...` means 3, unless another budget is given."""
+@dataclass(frozen=True, kw_only=True)
+class Options(Budget):
+    """A budget, and what to rank in each document."""
 
-    top_k: int | EllipsisType | None = ...
-    max_chars: int | None = None
-    ratio: float | None = None
     unit: Unit = "sentence"
-    order: Order = "rank"
+    query: str | None = None
 
     def __post_init__(self) -> None:
-        if self.top_k is not ... and self.top_k is not None:
-            check_positive("top_k", self.top_k)
-        if self.max_chars is not None:
-            check_positive("max_chars", self.max_chars)
-        ratio: object = self.ratio
-        if ratio is not None and not (isinstance(ratio, Real) and 0 < float(ratio) <= 1):
-            raise ValueError(f"ratio must be above 0 and at most 1, not {ratio!r}")
+        super().__post_init__()
         check_choice("unit", self.unit, _UNITS)
-        check_choice("order", self.order, _ORDERS)
+        if self.query is not None:
+            check_query(self.query)
 
-    @property
-    def wants_all(self) -> bool:
-        return self.top_k is None and self.max_chars is None and self.ratio is None
-
-
-_UNITS = get_args(Unit)
-_ORDERS = get_args(Order)
-
-
-def check_positive(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
-
-
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    def request(self, document: "str | Document") -> Request:
+        return Request(document, self.unit, self.query)

@@ -42,7 +42,8 @@ def library():
 
 def expected(text, **options):
     """The library's answer, as JSON gives it."""
-    return [asdict(sentence) for sentence in library().extract(text, **options)]
+    found = map(asdict, library().extract(text, **options))
+    return [{key: value for key, value in each.items() if value is not None} for each in found]
 
 
 def narrow_bundle(folder):

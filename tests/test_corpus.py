@@ -17,7 +17,9 @@ from running import (
 
 from kse_edge.runtime.corpus.entries import Entry
 from kse_edge.runtime.corpus.run import rank_entries
-from kse_edge.runtime.tokens.preparation import MAX_TEXT_CHARS
+from kse_edge.runtime.options import Options
+from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
 
 
 @pytest.fixture(autouse=True)
@@ -148,8 +150,8 @@ def test_an_empty_corpus_is_an_empty_array():
 
 def test_an_endless_corpus_is_streamed_in_order():
     numbers = count()
-    entries = (Entry("endless", f"第{number}号仓库。", number) for number in numbers)
-    ranked = islice(rank_entries(library(), entries, "sentence"), 30)
+    entries = (Entry("endless", Document(f"第{number}号仓库。"), number) for number in numbers)
+    ranked = islice(rank_entries(library(), entries, Options()), 30)
     assert [entry.line for entry, _ in ranked] == list(range(30))
     assert next(numbers) < 300
 

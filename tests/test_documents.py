@@ -21,7 +21,7 @@ ENGLISH = "The pool is shut. “It won’t take long,” the manager said."
 
 def paragraphs(source, suffix):
     data = source.encode() if isinstance(source, str) else source
-    return parse_document(data, suffix).split("\n\n")
+    return parse_document(data, suffix).text.split("\n\n")
 
 
 @pytest.mark.parametrize(
@@ -313,7 +313,7 @@ def test_pdf_hyphens_and_lists():
 
 def test_pdf_body_lines_that_repeat_are_kept():
     pages = [[(72, 780, 12, [f"第{page}{n}号泵运转正常。" for n in range(40)])] for page in (1, 2)]
-    assert parse_document(pdf(*pages), ".pdf").count("运转正常") == 80
+    assert parse_document(pdf(*pages), ".pdf").text.count("运转正常") == 80
 
 
 def pdf_that_unpacks_to(mebibytes):

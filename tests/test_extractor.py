@@ -13,7 +13,7 @@ import pytest
 
 from kse_edge import Extractor
 from kse_edge.runtime.options import Options
-from kse_edge.runtime.tokens.preparation import MAX_TEXT_CHARS
+from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
 
 ARTICLE = (Path(__file__).parent.parent / "examples/article.txt").read_text(encoding="utf-8")
 PARAGRAPHS = ARTICLE.split("\n\n")[1:]
@@ -227,8 +227,8 @@ def test_results_before_a_failing_source_are_not_lost(extractor):
 
 
 def test_a_refused_text_does_not_stop_the_rest(extractor):
-    first, error, last = extractor.try_rank_many(["开会。", None, "散会。"], "sentence")
-    first, last = first(Options()), last(Options())
+    first, error, last = extractor.try_rank_many(map(Options().request, ["开会。", None, "散会。"]))
+    first, last = first.select(Options()), last.select(Options())
     assert (first[0].text, type(error), last[0].text) == ("开会。", TypeError, "散会。")
 
 

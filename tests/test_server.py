@@ -17,6 +17,7 @@ from running import (
 )
 
 from kse_edge import Extractor
+from kse_edge.runtime.options import Options
 from kse_edge.runtime.server import limits
 from kse_edge.runtime.server.scheduler import Job, Scheduler
 
@@ -192,7 +193,7 @@ def test_sigterm_finishes_requests_and_nothing_was_logged():
 def occupied(scheduler, text):
     """Hold the worker of the text's lane, as a slow document would."""
     started, release = threading.Event(), threading.Event()
-    scheduler.submit(Job([text], "sentence", lambda _: (started.set(), release.wait())))
+    scheduler.submit(Job([text], Options(), lambda _: (started.set(), release.wait())))
     started.wait()
     try:
         yield
@@ -201,7 +202,7 @@ def occupied(scheduler, text):
 
 
 def submit(scheduler, text, render=len):
-    job = Job([text], "sentence", render)
+    job = Job([text], Options(), render)
     scheduler.submit(job)
     return job.answer
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from kse_edge.runtime.options import Unit
 from kse_edge.runtime.ranking.likelihoods import largest_difference
+from kse_edge.runtime.tokens.request import Unit
 from speed.bench import Bench, our_name
 from speed.contenders import Contender, Job, gather_contenders
 from speed.documents import Workload

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from kse_edge import Extractor
-from kse_edge.runtime.options import Unit
+from kse_edge.runtime.tokens.request import Unit
 from kse_edge.runtime.tokens.windows import Window
 from speed.bench import Bench, our_name
 from speed.peers import LABELS, peer_module

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from kse_edge import Extractor
 from kse_edge.runtime.documents import read_document
-from kse_edge.runtime.options import Unit
 from kse_edge.runtime.splitting import split_sentences
+from kse_edge.runtime.tokens.request import Unit
 
 _SAMPLES = Path(__file__).parent.parent / "data" / "latency"
 _HANZI = re.compile("[一-鿿]")

@@ -7,11 +7,11 @@ from itertools import cycle
 from typing import Any
 from unittest.mock import patch
 
-from kse_edge import Extractor
-from kse_edge.runtime import extractor as extractor_module
-from kse_edge.runtime.engine.layouts import packed
-from kse_edge.runtime.options import Unit
+from kse_edge.runtime.engine import packed
+from kse_edge.runtime.ranking.results import Ranking
+from kse_edge.runtime.ranking.tasks import Task
 from kse_edge.runtime.tokens.preparation import Preparer
+from kse_edge.runtime.tokens.request import Unit
 from speed.bench import Bench
 from speed.processes import LONG_CHARS
 from speed.report import Row, Section, under
@@ -38,8 +38,8 @@ def _row(bench: Bench, name: str, texts: list[str], unit: Unit) -> Row:
     with (
         _timing(Preparer, "prepare") as preparation,
         _timing(packed, "pack_windows", "pack_candidates") as packing,
-        _timing(extractor_module, "score_candidates") as scoring,
-        _timing(Extractor, "_choose") as selection,
+        _timing(Task, "ranking") as scoring,
+        _timing(Ranking, "select") as selection,
     ):
         while sum(totals) < BLOCK_SECONDS * bench.rounds:
             extract(next(source), unit=unit)

@@ -1,7 +1,7 @@
 """`extract_many` against a loop over `extract`."""
 
 from kse_edge import Extractor
-from kse_edge.runtime.options import Unit
+from kse_edge.runtime.tokens.request import Unit
 from speed.bench import Bench, our_name
 from speed.documents import ARTICLE_CHARS, SHORT_CHARS
 from speed.report import Row, Section, at_least

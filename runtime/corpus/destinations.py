@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from kse_edge.runtime.corpus.entries import Entry
 from kse_edge.runtime.corpus.journal import Journal, Tally, journal_name
 from kse_edge.runtime.output.console import report
+from kse_edge.runtime.records.entry import Entry
 
 SAVE_SECONDS = 0.5
 
@@ -133,5 +133,5 @@ def _lock(path: Path, file: BinaryIO) -> None:
 
 
 def _add_to_checksum(entry: Entry, checksum: int) -> int:
-    content = json.dumps([entry.place, entry.text, entry.fields, entry.error])
+    content = json.dumps([entry.place, entry.document.text, entry.fields, entry.error])
     return zlib.crc32(content.encode(), checksum)

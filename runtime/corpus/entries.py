@@ -2,36 +2,21 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from kse_edge.runtime.corpus.inputs import STDIN, Inputs
-from kse_edge.runtime.documents import MAX_FILE_BYTES, parse_document, read_document
+from kse_edge.runtime.documents import MAX_FILE_BYTES, load_document, parse_document
 from kse_edge.runtime.output.console import as_typed
+from kse_edge.runtime.records.entry import Entry
 from kse_edge.runtime.records.lines import read_lines
 from kse_edge.runtime.records.rows import Record, read_records
+from kse_edge.runtime.splitting import Document
 
 USUAL_TEXT_FIELDS = ("text", "content", "body", "正文", "内容", "文本")
 # A file in which this many records pass without the text field is refused as a whole.
 _SEARCHED_RECORDS = 1000
 _NAME_THE_FIELD = "name the text with --text-field, which also finds a header below title rows"
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A document. A record also has its `line` and its other `fields`."""
-
-    source: str
-    text: str = ""
-    line: int | None = None
-    fields: dict[str, Any] = field(default_factory=dict)
-    error: str | None = None
-
-    @property
-    def place(self) -> str:
-        return self.source if self.line is None else f"{self.source}:{self.line}"
 
 
 def read_entries(inputs: Inputs) -> Iterator[Entry]:
@@ -41,17 +26,17 @@ def read_entries(inputs: Inputs) -> Iterator[Entry]:
             if inputs.holds_records(file):
                 yield from _record_entries(file, source, inputs)
             else:
-                yield Entry(source, _document_text(file, inputs.encoding))
+                yield Entry(source, _document(file, inputs.encoding))
         except OSError as error:
             yield Entry(source, error=error.strerror or str(error))
         except (ValueError, ImportError) as error:
             yield Entry(source, error=str(error).removeprefix(f"{Path(file)} "))
 
 
-def _document_text(file: str, encoding: str | None) -> str:
+def _document(file: str, encoding: str | None) -> Document:
     if file == STDIN:
         return parse_document(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "", encoding)
-    return read_document(Path(file), encoding)
+    return load_document(Path(file), encoding)
 
 
 def _record_entries(file: str, source: str, inputs: Inputs) -> Iterator[Entry]:
@@ -101,6 +86,6 @@ def _record_entry(source: str, record: Record, name: str) -> Entry:
         # The name as this record spells it.
         text_key = Record(record.line, {key: key for key in record.fields}).get(name)
         others = {key: value for key, value in record.fields.items() if key != text_key}
-        return Entry(source, text, record.line, others)
+        return Entry(source, Document(text), record.line, others)
     fault = f"it has no {name!r}" if text is None else f"its {name!r} is not a string"
     return Entry(source, line=record.line, error=record.error or fault)

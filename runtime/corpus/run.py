@@ -8,15 +8,18 @@ from pathlib import Path
 
 from kse_edge import __version__
 from kse_edge.runtime.corpus.destinations import Destination, open_destination
-from kse_edge.runtime.corpus.entries import Entry, read_entries
+from kse_edge.runtime.corpus.entries import read_entries
 from kse_edge.runtime.corpus.inputs import Inputs
 from kse_edge.runtime.corpus.journal import Tally
 from kse_edge.runtime.corpus.progress import Progress
-from kse_edge.runtime.extractor import Extractor, Ranking
-from kse_edge.runtime.options import Options, Unit
+from kse_edge.runtime.extractor import Extractor
+from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.console import report
 from kse_edge.runtime.output.escaping import as_line
 from kse_edge.runtime.output.formats import Format
+from kse_edge.runtime.ranking.results import Ranking
+from kse_edge.runtime.records.entry import Entry
+from kse_edge.runtime.tokens.request import Request
 
 SOME_FAILED = 3
 
@@ -33,7 +36,7 @@ def extract_corpus(
         for failure in tally.first_failures:
             report(failure)
         with closing(Progress(inputs, tally.done)) as progress:
-            for entry, outcome in rank_entries(extractor, entries, options.unit):
+            for entry, outcome in rank_entries(extractor, entries, options):
                 if isinstance(outcome, str) or (output is None and sys.stdout.isatty()):
                     progress.make_room()
                 _deliver(entry, outcome, options, form, destination)
@@ -45,17 +48,17 @@ def extract_corpus(
 
 
 def rank_entries(
-    extractor: Extractor, entries: Iterator[Entry], unit: Unit
+    extractor: Extractor, entries: Iterator[Entry], options: Options
 ) -> Iterator[tuple[Entry, Ranking | str]]:
     """Each entry with its ranking, or with the reason why it has none."""
     waiting: deque[Entry] = deque()
 
-    def texts() -> Iterator[str]:
+    def requests() -> Iterator[Request]:
         for entry in entries:
             waiting.append(entry)
-            yield entry.text
+            yield options.request(entry.document)
 
-    for outcome in extractor.try_rank_many(texts(), unit):
+    for outcome in extractor.try_rank_many(requests(), may_block=True):
         entry = waiting.popleft()
         yield entry, entry.error or (str(outcome) if isinstance(outcome, Exception) else outcome)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from kse_edge.runtime.documents.prose import Prose, check_markup
+from kse_edge.runtime.splitting import Document
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 # Headers, footers, footnotes and comments are in other parts, which are never unpacked.
@@ -22,14 +23,14 @@ _CONTENTS_STYLE = re.compile(r"toc ?\d", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, RuntimeError)
 
 
-def docx_prose(data: bytes) -> str:
+def docx_prose(data: bytes) -> Document:
     """The paragraphs, tables and text boxes, with tracked changes accepted."""
     parser = etree.XMLParser(target=_BodyReader(), resolve_entities=False, huge_tree=True)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open(_body(archive)) as body:
             while piece := body.read(2**16):
                 parser.feed(piece)
-        prose: str = parser.close()
+        prose: Document = parser.close()
     except _DAMAGE as error:
         raise ValueError(f"not a readable DOCX file ({error}); save it again as .docx") from None
     return prose
@@ -92,8 +93,8 @@ class _BodyReader:
         if name == "p":
             paragraph = self._paragraphs.pop()
             if not _CONTENTS_STYLE.fullmatch(paragraph.style):
-                heading = bool(_HEADING_STYLE.fullmatch(paragraph.style))
-                self._prose.add("".join(paragraph.pieces), heading)
+                heading = _HEADING_STYLE.fullmatch(paragraph.style)
+                self._prose.add("".join(paragraph.pieces), "heading" if heading else "paragraph")
         elif name == "tr":
             self._prose.end_row()
 
@@ -101,8 +102,8 @@ class _BodyReader:
         if self._open[-1] == "t" and not self._paragraphs[-1].hidden_run:
             self._paragraphs[-1].pieces.append(text)
 
-    def close(self) -> str:
-        return self._prose.text()
+    def close(self) -> Document:
+        return self._prose.document()
 
 
 def _value(attributes: Mapping[str, str]) -> str:

@@ -1,8 +1,10 @@
 """Choose a reader by a file's first bytes and its suffix. Readers load on first use."""
 
+import os
 from pathlib import Path
 
 from kse_edge.runtime.documents.decoding import decode_text
+from kse_edge.runtime.splitting import Document
 
 _MARKDOWN_SUFFIXES = {".md", ".markdown"}
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
@@ -13,8 +15,14 @@ MAX_TEXT_BYTES = 16 * 2**20
 _OFFICE_BINARY = b"\xd0\xcf\x11\xe0"
 
 
-def read_document(path: Path, encoding: str | None = None) -> str:
+def read_document(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     """The text of a file: all of a plain one, the prose of any other."""
+    return load_document(path, encoding).text
+
+
+def load_document(path: str | os.PathLike[str], encoding: str | None = None) -> Document:
+    """The text that `read_document` gives, with its structure."""
+    path = Path(path)
     with path.open("rb") as file:
         data = bytearray()
         # In pieces, because a pipe has no size and read(n) reserves n bytes.
@@ -24,8 +32,8 @@ def read_document(path: Path, encoding: str | None = None) -> str:
     return parse_document(bytes(data), path.suffix, encoding)
 
 
-def parse_document(data: bytes, suffix: str, encoding: str | None = None) -> str:
-    """Like `read_document`, for bytes. `suffix` is like ".md", or empty where there is none."""
+def parse_document(data: bytes, suffix: str, encoding: str | None = None) -> Document:
+    """Like `load_document`, for bytes. `suffix` is like ".md", or empty where there is none."""
     _check_size(len(data), MAX_FILE_BYTES, "a file")
     suffix = suffix.lower()
     if data.startswith((_OFFICE_BINARY, b"{\\rtf")):
@@ -44,7 +52,7 @@ def parse_document(data: bytes, suffix: str, encoding: str | None = None) -> str
     return _parse_text(decode_text(data, encoding), suffix)
 
 
-def _parse_text(text: str, suffix: str) -> str:
+def _parse_text(text: str, suffix: str) -> Document:
     if suffix in _MARKDOWN_SUFFIXES:
         from kse_edge.runtime.documents.markdown import markdown_prose
 
@@ -54,7 +62,7 @@ def _parse_text(text: str, suffix: str) -> str:
         from kse_edge.runtime.documents.html import html_prose
 
         return html_prose([text])
-    return text
+    return Document(text)
 
 
 def _check_size(size: int, limit: int, kind: str) -> None:

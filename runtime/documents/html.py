@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from kse_edge.runtime.documents.prose import Prose, check_markup
-from kse_edge.runtime.splitting import unwrap
+from kse_edge.runtime.splitting import Document, unwrap
 from kse_edge.runtime.splitting.spans import BLANKS, is_terminated
 
 _HEADING = re.compile("h[1-6]")
@@ -42,13 +42,13 @@ class _Context(NamedTuple):
     link: bool = False
 
 
-def html_prose(pieces: Iterable[str]) -> str:
+def html_prose(pieces: Iterable[str]) -> Document:
     """The paragraphs and headings of a page: those in <main>, if it has any."""
     parser = etree.HTMLParser(target=_PageReader(), encoding="utf-8", huge_tree=True)
     parser.feed(b" ")  # lxml refuses to close a parser that was given nothing
     for piece in pieces:
         parser.feed(piece.encode("utf-8", "replace"))
-    prose: str = parser.close()
+    prose: Document = parser.close()
     return prose
 
 
@@ -100,9 +100,10 @@ class _PageReader:
             if context.link:
                 self._linked += _count_letters(text)
 
-    def close(self) -> str:
+    def close(self) -> Document:
         self._end_paragraph()
-        return self._main.text() or self._rest.text()
+        main = self._main.document()
+        return main if main.text else self._rest.document()
 
     def _prose(self) -> Prose:
         return self._main if self._contexts[-1].main else self._rest
@@ -114,7 +115,7 @@ class _PageReader:
         paragraph = "\n".join(lines).strip()
         context = self._contexts[-1]
         if context.heading or not (context.banner or _is_menu(paragraph, self._linked)):
-            self._prose().add(paragraph, context.heading)
+            self._prose().add(paragraph, "heading" if context.heading else "paragraph")
         self._lines, self._linked = [[]], 0
 
 

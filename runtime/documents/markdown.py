@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from kse_edge.runtime.documents.html import html_prose
+from kse_edge.runtime.splitting import Document
 from kse_edge.runtime.splitting.spans import is_wide
 
 MAX_CHARACTERS = 2_000_000
@@ -42,7 +43,7 @@ class _BoundedTokens(list[Token]):
         super().append(token)
 
 
-def markdown_prose(text: str) -> str:
+def markdown_prose(text: str) -> Document:
     """The paragraphs and headings, without code, formulas, front matter or markup."""
     text = _EMBEDDED_IMAGE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     if text.count("\n") > MAX_LINES or len(text) > MAX_CHARACTERS:

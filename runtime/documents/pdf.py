@@ -12,6 +12,7 @@ from typing import Any
 from kse_edge.runtime.documents.pdf_pages import Line, Page, body_style, without_furniture
 from kse_edge.runtime.documents.pdf_paragraphs import join_paragraphs
 from kse_edge.runtime.extras import requires_extra
+from kse_edge.runtime.splitting import Document
 
 MAX_MEMORY_BYTES = 512 * 2**20
 MAX_SECONDS = 60
@@ -23,7 +24,7 @@ _LOOK_ALIKES = {
 _SPACE_IN_CHINESE = re.compile("(?<=[\u3001-\u9fff，；：！？]) (?=[\u3001-\u9fff，；：！？])")
 
 
-def pdf_prose(data: bytes) -> str:
+def pdf_prose(data: bytes) -> Document:
     """The paragraphs, each on one line, without page headers, footers and numbers."""
     found = _run_worker(data)
     pages = [
@@ -39,7 +40,7 @@ def pdf_prose(data: bytes) -> str:
         raise ValueError(
             f"{scans} of the PDF's {len(pages)} pages are scans with no text; run OCR on it first"
         )
-    return "\n\n".join(join_paragraphs(pages, body))
+    return Document("\n\n".join(join_paragraphs(pages, body)))
 
 
 def _run_worker(data: bytes) -> list[dict[str, Any]]:

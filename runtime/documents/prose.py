@@ -1,5 +1,6 @@
-"""Collect the paragraphs and tables of a marked-up document as plain text."""
+"""Collect the paragraphs and tables of a marked-up document as text and blocks."""
 
+from kse_edge.runtime.splitting.blocks import Block, Document, Kind
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, columns, is_terminated
 
 MAX_DEPTH = 1000
@@ -9,35 +10,39 @@ _MOST_CELLS = 100  # a longer row lays out a page
 
 
 class Prose:
-    """Paragraphs in reading order, joined by blank lines."""
+    """Blocks in reading order, joined by blank lines."""
 
     def __init__(self) -> None:
-        self._paragraphs: list[str] = []
+        self._blocks: list[tuple[str, Kind, int]] = []
         self._row_starts: list[int] = []
 
-    def add(self, paragraph: str, heading: bool = False) -> None:
-        """Add a paragraph. A heading loses its final stop, so that it is split as a heading."""
-        paragraph = paragraph.strip(BLANKS)
-        if heading:
-            paragraph = paragraph.rstrip(STOPS)
-        if paragraph:
-            self._paragraphs.append(paragraph)
+    def add(self, text: str, kind: Kind = "paragraph", level: int = 0) -> None:
+        """Add a block. A heading loses its final stop, so that the bare text shows it too."""
+        text = text.strip(BLANKS)
+        if kind == "heading":
+            text = text.rstrip(STOPS)
+        if text:
+            self._blocks.append((text, kind, level))
 
     def start_row(self) -> None:
-        self._row_starts.append(len(self._paragraphs))
+        self._row_starts.append(len(self._blocks))
 
     def end_row(self) -> None:
         """Put a row of labels and figures on one line. Cells with sentences stay paragraphs."""
         start = self._row_starts.pop()
-        cells = range(start, len(self._paragraphs))
-        if 1 < len(cells) <= _MOST_CELLS and all(
-            _is_label(self._paragraphs[cell]) for cell in cells
-        ):
-            row = " | ".join(self._paragraphs[start:]).replace("\n", " ")
-            self._paragraphs[start:] = [f"| {row} |"]
+        if 1 < len(self._blocks) - start <= _MOST_CELLS:
+            cells = [text for text, *_ in self._blocks[start:]]
+            if all(map(_is_label, cells)):
+                row = " | ".join(cells).replace("\n", " ")
+                self._blocks[start:] = [(f"| {row} |", "row", 0)]
 
-    def text(self) -> str:
-        return "\n\n".join(self._paragraphs)
+    def document(self) -> Document:
+        blocks = []
+        start = 0
+        for text, kind, level in self._blocks:
+            blocks.append(Block(start, start + len(text), kind, level))
+            start += len(text) + 2
+        return Document("\n\n".join(text for text, *_ in self._blocks), blocks)
 
 
 def check_markup(elements: int, depth: int) -> None:

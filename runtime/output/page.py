@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kse_edge.runtime.extractor import KeySentence, Ranking
-from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.escaping import as_html, as_json
+from kse_edge.runtime.ranking.budget import Budget
+from kse_edge.runtime.ranking.results import KeySentence, Ranking
 from kse_edge.runtime.splitting import unwrap
 
 STYLE_FILE = Path(__file__).with_name("page.css")
@@ -36,21 +36,20 @@ def page_opening() -> str:
 
 
 def marked_article(
-    text: str,
     ranking: Ranking,
-    options: Options,
+    budget: Budget,
     title: str = "",
     fields: Mapping[str, object] | None = None,
 ) -> str:
-    chosen = ranking(options)
-    candidates = ranking(Options(top_k=None, unit=options.unit, order="document"))
+    chosen = ranking.select(budget)
+    candidates = ranking.select(Budget(top_k=None, order="document"))
     items = (f'<li value="{each.rank}">{as_html(unwrap(each.text))}</li>' for each in chosen)
     parts = [
         "<article>",
         f"<h2>{as_html(title)}</h2>" if title else "",
         f'<p class="fields">{as_html(as_json(fields))}</p>' if fields else "",
         f"<ol>{''.join(items)}</ol>" if chosen else "<p>No sentences.</p>",
-        f'<div class="document">{"".join(_marked(text, chosen, candidates))}</div>',
+        f'<div class="document">{"".join(_marked(ranking.text, chosen, candidates))}</div>',
         f"{_LEGEND}</article>\n",
     ]
     return "\n".join(filter(None, parts))

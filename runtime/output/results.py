@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
-from kse_edge.runtime.extractor import KeySentence
+from kse_edge.runtime.ranking.results import KeySentence
 
 
 def sentence_objects(sentences: Iterable[KeySentence]) -> list[dict[str, object]]:
-    # Spelt out, because `dataclasses.asdict` copies deeply, which is slow.
-    return [
-        {"text": s.text, "start": s.start, "end": s.end, "score": s.score, "rank": s.rank}
-        for s in sentences
-    ]
+    return [_sentence_object(each) for each in sentences]
+
+
+def _sentence_object(sentence: KeySentence) -> dict[str, object]:
+    """A section, page or time is left out where the document has none."""
+    # Not `dataclasses.asdict`, which copies deeply, and is slow.
+    values = ((name, getattr(sentence, name)) for name in KeySentence.__slots__)
+    return {name: value for name, value in values if value is not None}

@@ -52,7 +52,7 @@ def _searchable(texts: Sequence[str], fold: Callable[[str], str]) -> list[str]:
 
 
 def _terms(query: str) -> list[str]:
-    terms = []
+    terms: list[str] = []
     for han, word in _RUN.findall(query):
         terms += [*han, *map("".join, pairwise(han))] if han else [_stem(word)]
     return list(dict.fromkeys(terms))

@@ -2,16 +2,26 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from kse_edge.runtime.options import DEFAULT_TOP_K, Options
-from kse_edge.runtime.tokens.preparation import Document
+from kse_edge.runtime.arrays import Tokens
+from kse_edge.runtime.ranking.budget import Budget
+from kse_edge.runtime.tokens.candidates import Candidates
 
 _ENDINGS = "。！？!?.．"
 _MAX_ECHO = 4
-_PROSE, _RESTATEMENT, _HEADING, _REPEAT = range(4)
+
+
+class _Tier(IntEnum):
+    PROSE = 0
+    RESTATEMENT = 1
+    CONTEXT = 2
+    REPEAT = 3
 
 
 class Choice(NamedTuple):
@@ -19,59 +29,110 @@ class Choice(NamedTuple):
     score: float  # lowered by as much as the candidate echoes earlier choices
 
 
-def select(
-    document: Document, scores: Sequence[float], options: Options, novelty_weight: float
-) -> list[Choice]:
-    """New prose, then restatements, then headings, then, if all was asked for, the repeats."""
-    count = _count_limit(options, len(scores))
-    room = options.max_chars or math.inf
+@dataclass(frozen=True)
+class Scored:
+    """`tokens` show what candidates share. Without them, only the same wording is a repeat."""
+
+    candidates: Candidates
+    scores: Sequence[float]
+    tokens: Sequence[Tokens] | None = None
+    novelty_weight: float = 0.0
+    are_logits: bool = False
+    prose_first: bool = True
+
+    def shown(self, score: float) -> float:
+        return 0.5 + 0.5 * math.tanh(score / 2) if self.are_logits else score
+
+
+def select(scored: Scored, budget: Budget) -> Iterator[Choice]:
+    """New prose, then restatements, then context, then, if all was asked for, the repeats."""
+    spans = scored.candidates.spans
     queue = [
-        (_HEADING if span.heading else _PROSE, -score, index)
-        for index, (span, score) in enumerate(zip(document.spans, scores, strict=True))
+        (_Tier.CONTEXT if span.heading and scored.prose_first else _Tier.PROSE, -score, index)
+        for index, (span, score) in enumerate(zip(spans, scored.scores, strict=True))
     ]
     heapq.heapify(queue)
-    chosen: list[Choice] = []
-    wordings: set[object] = set()
-    said: set[tuple[int, int]] = set()
-    prose_left = False
-    while queue and len(chosen) < count:
+    said, allowance = _Said(scored), _Allowance(scored.candidates, budget)
+    has_prose = bool(queue) and queue[0][0] == _Tier.PROSE
+    # A section's heading is not one of its sentences.
+    last_tier = _Tier.RESTATEMENT if budget.per_section and has_prose else _Tier.CONTEXT
+    last_tier = _Tier.REPEAT if budget.wants_all else last_tier
+    while queue and allowance.count and queue[0][0] <= last_tier:
         tier, negated_score, index = heapq.heappop(queue)
-        if (tier == _HEADING and prose_left) or (tier == _REPEAT and not options.wants_all):
-            break
-        start, end, _ = document.spans[index]
-        # Either of these marks a repeat: the tokenizer folds scripts, but keeps the final stop.
-        wording = {tuple(document.tokens[index]), document.text[start:end].rstrip(_ENDINGS)}
-        bigrams = set(pairwise(document.tokens[index]))
-        echo = _echo(bigrams, said) if novelty_weight else 0
-        score = scores[index] - novelty_weight * echo
+        echo = said.echo(index) if scored.novelty_weight else 0
+        score = scored.scores[index] - scored.novelty_weight * echo
         # Scores only fall as more is said, so a candidate is looked at again only at the top.
-        if tier != _REPEAT and wording & wordings:
-            heapq.heappush(queue, (_REPEAT, -score, index))
-        elif end - start > room:
-            prose_left = prose_left or tier < _HEADING
-        elif tier == _PROSE and echo == _MAX_ECHO:
-            # In a long text the position prior can outweigh any penalty.
-            heapq.heappush(queue, (_RESTATEMENT, -score, index))
+        if tier != _Tier.REPEAT and said.repeats(index):
+            heapq.heappush(queue, (_Tier.REPEAT, -score, index))
+        elif not allowance.admits(index, scored.shown(score)):
+            if tier < _Tier.CONTEXT:
+                last_tier = _Tier.RESTATEMENT  # context never stands in for prose
+        elif tier == _Tier.PROSE and echo == _MAX_ECHO:
+            heapq.heappush(queue, (_Tier.RESTATEMENT, -score, index))
         elif score < -negated_score:
             heapq.heappush(queue, (tier, -score, index))
         else:
-            chosen.append(Choice(index, score))
-            wordings |= wording
-            said |= bigrams
-            room -= end - start
-    return chosen
+            said.add(index)
+            allowance.spend(index)
+            yield Choice(index, scored.shown(score))
 
 
-def _echo(bigrams: set[tuple[int, int]], said: set[tuple[int, int]]) -> float:
-    """Old bigrams for each new one: slight for a shared name, and steep for a restatement."""
-    old = len(bigrams & said)
-    return min(old / (len(bigrams) - old + 1), _MAX_ECHO)
+class _Said:
+    """The wording of the choices so far."""
+
+    def __init__(self, scored: Scored) -> None:
+        self._texts, self._tokens = scored.candidates.texts, scored.tokens
+        self._wordings: set[object] = set()
+        self._bigrams: set[tuple[int, int]] = set()
+
+    def add(self, index: int) -> None:
+        self._wordings |= self._wording(index)
+        self._bigrams |= self._bigrams_of(index)
+
+    def repeats(self, index: int) -> bool:
+        return not self._wordings.isdisjoint(self._wording(index))
+
+    def echo(self, index: int) -> float:
+        """Old bigrams for each new one: slight for a shared name, and steep for a restatement."""
+        bigrams = self._bigrams_of(index)
+        old = len(bigrams & self._bigrams)
+        return min(old / (len(bigrams) - old + 1), _MAX_ECHO)
+
+    def _wording(self, index: int) -> set[object]:
+        # Either marks a repeat: the tokenizer folds scripts, but keeps the final stop.
+        text = self._texts[index].rstrip(_ENDINGS)
+        return {text, tuple(self._tokens[index])} if self._tokens else {text}
+
+    def _bigrams_of(self, index: int) -> set[tuple[int, int]]:
+        return set(pairwise(self._tokens[index] if self._tokens else ()))
 
 
-def _count_limit(options: Options, candidates: int) -> int:
-    limit = candidates
-    if options.ratio is not None:
-        limit = max(1, int(options.ratio * candidates + 0.5))
-    if options.top_k is ...:
-        return DEFAULT_TOP_K if options.ratio is None and options.max_chars is None else limit
-    return min(limit, options.top_k or limit)
+class _Allowance:
+    """What is left of a budget."""
+
+    def __init__(self, candidates: Candidates, budget: Budget) -> None:
+        self.count = budget.count(len(candidates.spans))
+        self._candidates, self._budget = candidates, budget
+        self._room = budget.max_chars or math.inf
+        self._taken: Counter[object] = Counter()
+
+    def admits(self, index: int, score: float) -> bool:
+        min_score, per_section = self._budget.min_score, self._budget.per_section
+        return (
+            self._length(index) <= self._room
+            and (min_score is None or score >= min_score)
+            and (per_section is None or self._taken[self._section(index)] < per_section)
+        )
+
+    def spend(self, index: int) -> None:
+        self.count -= 1
+        self._room -= self._length(index)
+        if self._budget.per_section:
+            self._taken[self._section(index)] += 1
+
+    def _length(self, index: int) -> int:
+        start, end, _ = self._candidates.spans[index]
+        return end - start
+
+    def _section(self, index: int) -> object:
+        return self._candidates.sections[self._candidates.owners[index]]

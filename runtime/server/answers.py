@@ -2,11 +2,11 @@
 
 from fastapi import Response
 
-from kse_edge.runtime.extractor import Ranking
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.escaping import as_json
 from kse_edge.runtime.output.page import marked_article
 from kse_edge.runtime.output.results import sentence_objects
+from kse_edge.runtime.ranking.results import Ranking
 from kse_edge.runtime.server.scheduler import Outcomes
 from kse_edge.runtime.server.schemas import ExtractRequest
 
@@ -23,10 +23,10 @@ def json_answer(asked: ExtractRequest, outcomes: Outcomes) -> Response:
 
 def html_answer(asked: ExtractRequest, outcomes: Outcomes) -> Response:
     articles = []
-    for text, outcome in zip(asked.all_texts(), outcomes, strict=True):
+    for outcome in outcomes:
         if isinstance(outcome, Exception):
             return _json({"detail": str(outcome)}, 422)
-        articles.append(marked_article(text, outcome, asked.options()))
+        articles.append(marked_article(outcome, asked.options()))
     return Response("".join(articles), media_type="text/html")
 
 
@@ -37,4 +37,4 @@ def _json(content: object, status: int = 200) -> Response:
 def _result(source: str, outcome: Ranking | Exception, options: Options) -> dict[str, object]:
     if isinstance(outcome, Exception):
         return {"source": source, "error": str(outcome)}
-    return {"source": source, "sentences": sentence_objects(outcome(options))}
+    return {"source": source, "sentences": sentence_objects(outcome.select(options))}

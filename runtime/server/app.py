@@ -88,7 +88,7 @@ async def _answer(
         async with bodies.hold(request) as body:
             asked = parse_request(body)
             body.clear()  # the text is not kept twice while it waits
-            job = Job(asked.all_texts(), asked.unit, partial(render, asked))
+            job = Job(asked.all_texts(), asked.options(), partial(render, asked))
             scheduler.submit(job)
             return await _unless_client_leaves(job, request)
     except ClientDisconnect:

@@ -10,8 +10,9 @@ from itertools import islice
 
 from fastapi import Response
 
-from kse_edge.runtime.extractor import Extractor, Ranking
-from kse_edge.runtime.options import Unit
+from kse_edge.runtime.extractor import Extractor
+from kse_edge.runtime.options import Options
+from kse_edge.runtime.ranking.results import Ranking
 from kse_edge.runtime.server.limits import LANE_CHARS, MAX_QUEUED_REQUESTS
 from kse_edge.runtime.server.refusals import busy
 from kse_edge.runtime.server.turns import TakingTurns
@@ -28,7 +29,7 @@ class Job:
     """`render` runs on the worker too, since a long answer takes long to write."""
 
     texts: list[str]
-    unit: Unit
+    options: Options
     render: Callable[[Outcomes], Response]
     answer: Future[Response] = field(default_factory=Future)
 
@@ -68,8 +69,7 @@ class _Lane:
         if self._was_crowded:
             self._let_arrivals_settle()
         batch = list(self._take_batch())
-        for unit in {job.unit for job in batch}:
-            self._run([job for job in batch if job.unit == unit], unit)
+        self._run(batch)
         self._was_crowded = len(batch) + len(self._waiting) > 1
 
     def _let_arrivals_settle(self) -> None:
@@ -88,9 +88,9 @@ class _Lane:
                 chars += job.chars
                 yield job
 
-    def _run(self, jobs: list[Job], unit: Unit) -> None:
-        texts = [text for job in jobs for text in job.texts]
-        outcomes = self._extractor.try_rank_many(texts, unit)
+    def _run(self, jobs: list[Job]) -> None:
+        requests = [job.options.request(text) for job in jobs for text in job.texts]
+        outcomes = self._extractor.try_rank_many(requests)
         try:
             for job in jobs:
                 job.answer.set_result(job.render(list(islice(outcomes, len(job.texts)))))

@@ -6,9 +6,11 @@ from typing import Annotated, Self
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from kse_edge.runtime.extractor import KeySentence
-from kse_edge.runtime.options import Options, Order, Unit
+from kse_edge.runtime.options import Options
+from kse_edge.runtime.ranking.budget import Order
+from kse_edge.runtime.ranking.results import KeySentence
 from kse_edge.runtime.server.limits import MAX_BATCH_TEXTS
+from kse_edge.runtime.tokens.request import MAX_QUERY_CHARS, Unit
 
 
 class ExtractRequest(BaseModel):
@@ -23,6 +25,9 @@ class ExtractRequest(BaseModel):
     )
     max_chars: int | None = Field(None, ge=1, description="The most characters in all.")
     ratio: float | None = Field(None, gt=0, le=1, description="The share of the sentences.")
+    min_score: float | None = Field(None, description="No sentence that scores lower.")
+    per_section: int | None = Field(None, ge=1, description="The most under each heading.")
+    query: str | None = Field(None, max_length=MAX_QUERY_CHARS, description="A question to answer.")
     unit: Unit = "sentence"
     order: Order = "rank"
 
@@ -30,6 +35,7 @@ class ExtractRequest(BaseModel):
     def _check_one_source(self) -> Self:
         if (self.text is None) == (self.texts is None):
             raise ValueError("give either text or texts")
+        self.options()
         return self
 
     def all_texts(self) -> list[str]:
@@ -37,7 +43,7 @@ class ExtractRequest(BaseModel):
 
     def options(self) -> Options:
         top_k = self.top_k if "top_k" in self.model_fields_set else ...
-        return Options(top_k, self.max_chars, self.ratio, self.unit, self.order)
+        return Options(top_k=top_k, **self.model_dump(exclude={"text", "texts", "top_k"}))
 
 
 class Result(BaseModel):

@@ -2,7 +2,8 @@
 
 import re
 
-from kse_edge.runtime.splitting.spans import LIST_MARKER, SPEAKER, Span, columns
+from kse_edge.runtime.splitting.blocks import Kind
+from kse_edge.runtime.splitting.spans import LIST_MARKER, SPEAKER, Sentence, columns
 
 # Sizes in words, counting two Han characters as one.
 _LABEL, _STATEMENT, _TITLE = 4, 12, 22
@@ -23,14 +24,14 @@ _SIGNATURE = re.compile(
 )
 
 
-def mark_headings(spans: list[Span], bare_lines: dict[int, str]) -> None:
-    """Flag headings in place. `bare_lines` has, by index, the spans that are unterminated lines."""
-    if len(spans) == 1:
+def guess_kinds(sentences: list[Sentence], bare_lines: dict[int, str]) -> None:
+    """Mark context in place. `bare_lines` has, by index, the sentences that lack a final stop."""
+    if len(sentences) == 1:
         return
     for index, line in bare_lines.items():
-        if _is_heading(line, index, bare_lines, len(spans)):
-            start, end, _ = spans[index]
-            spans[index] = Span(start, end, True)
+        if _is_heading(line, index, bare_lines, len(sentences)):
+            kind: Kind = "row" if is_table_row(line) else "heading"
+            sentences[index] = sentences[index]._replace(kind=kind)
 
 
 def is_table_row(line: str) -> bool:

@@ -1,40 +1,66 @@
-"""Split a document into sentence spans."""
+"""Split a document into sentences."""
 
+from collections.abc import Sequence
+
+from kse_edge.runtime.splitting.blocks import Block, Document
 from kse_edge.runtime.splitting.boundaries import sentence_ranges
 from kse_edge.runtime.splitting.datelines import part_dateline
-from kse_edge.runtime.splitting.headings import is_table_row, mark_headings
+from kse_edge.runtime.splitting.headings import guess_kinds, is_table_row
 from kse_edge.runtime.splitting.limits import ALWAYS_FITS, bounded_ranges
 from kse_edge.runtime.splitting.paragraphs import split_paragraphs
-from kse_edge.runtime.splitting.spans import Span, find_letter_or_digit, is_terminated
+from kse_edge.runtime.splitting.spans import Sentence, Span, find_letter_or_digit, is_terminated
 from kse_edge.runtime.splitting.wraps import Unwrapped
 
 
-def split_sentences(text: str) -> list[Span]:
+def split_sentences(text: str | Document) -> list[Span]:
     """Ordered, trimmed and bounded spans that hold every letter and digit of the text."""
-    spans: list[Span] = []
+    document = Document(text) if isinstance(text, str) else text
+    return [sentence.span for sentence in split_document(document)]
+
+
+def split_document(document: Document) -> list[Sentence]:
+    """Each sentence has its block's kind. Only a line that no markup explains is guessed at."""
+    sentences: list[Sentence] = []
     bare_lines: dict[int, str] = {}
-    for lines in split_paragraphs(text.replace("\xa0", " ")):
+    blocks = _BlockCursor(document.blocks)
+    for number, lines in enumerate(split_paragraphs(document.text.replace("\xa0", " "))):
         unwrapped = Unwrapped(lines) if len(lines) > 1 else None
         offset, paragraph = lines[0] if unwrapped is None else (0, unwrapped.text)
         if not (ranges := _ranges(paragraph)):
             continue
-        has_dateline = part_dateline(paragraph, ranges)
-        if unwrapped is None:
-            spans += [Span(offset + start, offset + end, False) for start, end in ranges]
-        else:
-            spans += [Span(*unwrapped.locate(start, end), False) for start, end in ranges]
+        *_, kind, level = blocks.at(lines[0][0])
+        has_dateline = kind == "paragraph" and part_dateline(paragraph, ranges)
+        for start, end in ranges:
+            place = unwrapped.locate(start, end) if unwrapped else (offset + start, offset + end)
+            sentences.append(Sentence(*place, kind, level, number))
         if has_dateline:
-            spans[-len(ranges)] = spans[-len(ranges)]._replace(heading=True)
-        if paragraph[-1] != "。":
+            sentences[-len(ranges)] = sentences[-len(ranges)]._replace(kind="aside")
+        if kind == "paragraph" and paragraph[-1] != "。":
             last_line = 0 if unwrapped is None else unwrapped.line_starts[-1]
             line = paragraph[ranges[-1][0] :]
             # A credit in brackets after the last sentence counts as a line of its own.
             stands_alone = ranges[-1][0] in (0, last_line) or (line[0] in "(（" and len(line) < 16)
             if stands_alone and (not is_terminated(line) or is_table_row(line)):
-                bare_lines[len(spans) - 1] = line
+                bare_lines[len(sentences) - 1] = line
     if bare_lines:
-        mark_headings(spans, bare_lines)
-    return spans
+        guess_kinds(sentences, bare_lines)
+    return sentences
+
+
+class _BlockCursor:
+    """Finds the block at each of a rising series of offsets."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._ahead = list(reversed(blocks))
+
+    def at(self, offset: int) -> Block:
+        while self._ahead and self._ahead[-1].end <= offset:
+            self._ahead.pop()
+        inside = self._ahead and self._ahead[-1].start <= offset
+        return self._ahead[-1] if inside else _PLAIN
+
+
+_PLAIN = Block(0, 0)
 
 
 def _ranges(paragraph: str) -> list[tuple[int, int]]:

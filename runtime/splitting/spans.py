@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from kse_edge.runtime.splitting.blocks import PROSE_KINDS, Kind
+
 
 class Span(NamedTuple):
     """`text[start:end]`. A heading is context: it is chosen only when prose runs out."""
@@ -10,6 +12,20 @@ class Span(NamedTuple):
     start: int
     end: int
     heading: bool
+
+
+class Sentence(NamedTuple):
+    """A span with its place in the document's structure."""
+
+    start: int
+    end: int
+    kind: Kind
+    level: int
+    paragraph: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end, self.kind not in PROSE_KINDS)
 
 
 # What str.isspace accepts, then the zero-width characters and the BOM.

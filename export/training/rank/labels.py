@@ -5,7 +5,7 @@ from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
 from kse_edge.runtime.splitting.units import bigrams, units
-from kse_edge.runtime.tokens.preparation import Document
+from kse_edge.runtime.tokens.preparation import Prepared
 
 # Mostly recall of the summary, with enough precision that length alone does not win.
 RECALL_WEIGHT = 0.8
@@ -18,7 +18,7 @@ class Labels(NamedTuple):
     keys: list[int]  # the sentences that the summary copies, if it consists of such copies
 
 
-def label_sentences(document: Document, summary: str) -> Labels:
+def label_sentences(document: Prepared, summary: str) -> Labels:
     sentences = [units(document.text[start:end]) for start, end, _ in document.spans]
     summary_units = units(summary)
     keys = _copied_sentences(sentences, summary_units)

@@ -57,11 +57,12 @@ class RankObjective:
         passages = _exercises(partial(graded_sample, self._preparer, rng), _of(Passage, lessons))
         questions = _exercises(partial(question_sample, self._preparer, rng), _of(Asked, lessons))
         count = len(samples) + len(passages) + len(questions)
-        for exercises, loss in [
+        kinds: list[tuple[Sequence[Any], Callable[[Tensor, Any], Tensor]]] = [
             (taught, window_loss),
             (passages, graded_loss),
             (questions, question_loss),
-        ]:
+        ]
+        for exercises, loss in kinds:
             for scored in self._score(self.model, exercises):
                 yield torch.stack([loss(*each) for each in scored]).sum() / count
         if self._start:

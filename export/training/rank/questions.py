@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from kse_edge.export.training.rank.lessons import Asked
 from kse_edge.runtime.ranking.matching import Matches
+from kse_edge.runtime.tokens.candidates import Candidates, model_text
 from kse_edge.runtime.tokens.preparation import Preparer
 from kse_edge.runtime.tokens.windows import Window
 
@@ -31,20 +32,20 @@ class QuestionSample(NamedTuple):
 def question_sample(preparer: Preparer, rng: Random, asked: Asked) -> QuestionSample | None:
     """Some answers, against the other sentences that share most words with the question."""
     text, question = asked
-    prepared = preparer.prepare(text)
-    is_answer = question.answered_by(prepared.spans)
+    candidates = Candidates.of(text)
+    is_answer = question.answered_by(candidates.spans)
     if all(is_answer) or not any(is_answer):
         return None
-    sentences = [text[start:end] for start, end, _ in prepared.spans]
+    sentences = candidates.texts
     matches = Matches(question.query, sentences, preparer.tokenizer.fold).bm25().tolist()
     by_match = sorted(range(len(sentences)), key=lambda index: -matches[index])
     others = [index for index in by_match if not is_answer[index]]
     chosen = [index for index in by_match if is_answer[index]][:ANSWERS] + others[:RIVALS]
     if others[RIVALS:]:
         chosen.append(rng.choice(others[RIVALS : 4 * RIVALS]))
-    [tokens] = preparer.tokenizer.encode([question.query])
+    query, *tokens = preparer.read([model_text(question.query), *(sentences[n] for n in chosen)])
     return QuestionSample(
-        preparer.ask(tokens, [prepared.tokens[index] for index in chosen]),
+        preparer.ask(query, tokens),
         [is_answer[index] for index in chosen],
         [matches[index] for index in chosen],
     )
@@ -52,7 +53,8 @@ def question_sample(preparer: Preparer, rng: Random, asked: Asked) -> QuestionSa
 
 def answer_logits(scores: Tensor, sample: QuestionSample) -> Tensor:
     """What each sentence adds to the question's likelihood, fused with its matching words."""
-    gains = scores[:-1] - scores[-1]
+    likelihoods = _likelihoods(scores, sample)
+    gains = likelihoods[:-1] - likelihoods[-1]
     return LIKELIHOOD_SHARPNESS * gains + MATCH_SHARPNESS * scores.new_tensor(sample.matches)
 
 
@@ -63,7 +65,12 @@ def question_loss(scores: Tensor, sample: QuestionSample) -> Tensor:
     calibration = functional.binary_cross_entropy_with_logits(
         logits - EVEN_ODDS, is_answer.to(logits.dtype)
     )
-    likelihood = scores[:-1][is_answer].mean()
+    likelihood = _likelihoods(scores, sample)[:-1][is_answer].mean()
     return (
         CHOICE_WEIGHT * choice + CALIBRATION_WEIGHT * calibration - LIKELIHOOD_WEIGHT * likelihood
     )
+
+
+def _likelihoods(scores: Tensor, sample: QuestionSample) -> Tensor:
+    """One for each window, though a long question is scored in parts."""
+    return scores.view(len(sample.windows), -1).mean(1)

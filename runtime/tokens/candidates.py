@@ -1,0 +1,78 @@
+"""What can be chosen from a document: its sentences, or their clauses."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from kse_edge.runtime.splitting import (
+    Document,
+    Sentence,
+    Span,
+    split_clauses,
+    split_document,
+    unwrap,
+)
+from kse_edge.runtime.tokens.request import Unit
+
+MAX_TEXT_CHARS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`spans[n]` is, or is a clause of, `sentences[owners[n]]`."""
+
+    document: Document
+    sentences: list[Sentence]
+    spans: list[Span]
+    owners: list[int]
+    unit: Unit
+
+    @classmethod
+    def of(cls, source: str | Document, unit: Unit = "sentence") -> Self:
+        document = source if isinstance(source, Document) else Document(source)
+        check_text(document.text, "The text")
+        sentences = split_document(document)
+        spans = [sentence.span for sentence in sentences]
+        if unit == "sentence":
+            return cls(document, sentences, spans, list(range(len(spans))), unit)
+        clauses = [split_clauses(document.text, span) for span in spans]
+        owners = [owner for owner, group in enumerate(clauses) for _ in group]
+        return cls(document, sentences, [each for group in clauses for each in group], owners, unit)
+
+    @cached_property
+    def sentence_texts(self) -> list[str]:
+        return self._texts(self.sentences)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.sentence_texts if self.unit == "sentence" else self._texts(self.spans)
+
+    @cached_property
+    def sections(self) -> list[Sentence | None]:
+        """For each sentence, the last heading at or before it, whole."""
+        headings: dict[int, Sentence] = {}
+        for each in self.sentences:
+            if each.kind == "heading":
+                headings[each.paragraph] = headings.get(each.paragraph, each)._replace(end=each.end)
+        heading = None
+        return [heading := headings.get(each.paragraph, heading) for each in self.sentences]
+
+    def _texts(self, spans: Iterable[Span | Sentence]) -> list[str]:
+        text = self.document.text
+        return [model_text(text[span.start : span.end]) for span in spans]
+
+
+def model_text(text: str) -> str:
+    return unicodedata.normalize("NFC", unwrap(text))
+
+
+def check_text(text: object, name: str) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
+    if len(text) > MAX_TEXT_CHARS:
+        raise ValueError(
+            f"{name} has {len(text):,} characters, and the limit is {MAX_TEXT_CHARS:,}. "
+            "Split it into parts."
+        )
