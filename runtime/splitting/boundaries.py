@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kse_edge.runtime.splitting.full_stops import is_full_stop
+from kse_edge.runtime.splitting.full_stops import is_full_stop, is_missing_space
 from kse_edge.runtime.splitting.spans import BLANKS, CLOSERS, CLOSING_QUOTES, STOPS, is_wide
 
 
@@ -32,10 +32,18 @@ _OPENERS = "".join(openers for openers, _ in _PAIRS) + "\"'‘＂"
 # One leading character class lets `re` skip ordinary text quickly.
 _STOP_OR_PAIR = re.compile(f"[{STOPS}{_OPENERS}](?:(?<=[{STOPS}])|{_ANY_PAIR})")
 _STOP = re.compile(f"[{STOPS}]")
+_CITATIONS = [
+    r"\[(?:注 ?|note )?\d[\d,，–-]{0,12}\]|\[(?:[a-z]|citation needed)\]",
+    r"(?<=[¹²³⁰⁴-⁹])[,⁻–-] ?(?=[¹²³⁴-⁹])",
+    # Copying from a paper flattens raised numbers: "as shown.12 The" and "as shown. 3, 7 The".
+    r"(?=\d)(?:(?<=[A-Za-z)\]%”\"’]\.)|(?<=[a-z][.!?][”\"’)])|(?<=[a-z][!?])|(?<= (?:19|20)\d\d\.))"
+    r"\d{1,3}(?:[,–-] ?\d{1,3}){0,8}(?= +[“\"]?[A-Z])",
+    r"(?<=[a-z)]\.) \d{1,2}(?:[,–-] ?\d{1,2}){1,8}(?= [A-Z][a-z]*,? [a-z])",
+]
 # What stays with a stop: more stops, closers and citation marks. Then the gap after them.
 _TAIL = re.compile(
     rf"((?:[{STOPS}…”’」』）)\]】〕》¹²³⁰⁴-⁹]| \.(?!\w)| ”|[\"'＂](?![\w\"'(（《])"
-    rf"|\[(?:注 ?)?\d[\d,，–-]{{0,12}}\])*+)[{BLANKS}]*+"
+    rf"|(?=[\[\d ,⁻–-])(?:{'|'.join(_CITATIONS)}))*+)[{BLANKS}]*+"
 )
 _QUOTED_PHRASE_GOES_ON = re.compile(r"的(?!确|確)|之[类類]|[和与與或及][“「]")
 # The lookbehind leaves out words such as 知道 and 小说.
@@ -104,8 +112,10 @@ def _ends(text: str, start: int, stop: int, end: int, following: int) -> bool:
         return is_full_stop(text, start, stop, following)
     if mark in "!?" and not is_wide(text[stop - 1 : stop]) and not is_wide(after):
         # Not inside an address or code, nor in "Yahoo! is".
+        if following == end:
+            return is_missing_space(text, start, stop) or (end > stop + 1 and after.isupper())
         name = text[max(start, stop - 16) : stop].rpartition(" ")[2]
-        return following > end and not (after.islower() and name.istitle() and mark == "!")
+        return not (after.islower() and name.istitle() and mark == "!")
     return True
 
 
