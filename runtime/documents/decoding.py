@@ -1,48 +1,64 @@
 """Turn bytes into text."""
 
-from charset_normalizer import from_bytes
+import re
 
-# In order of preference. cp950 is Big5 as Windows writes it. Without cp1252, its "don’t" would
-# pass for GBK's "don抰".
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
-# The library's default of 0.2 refuses one in 200 Chinese texts, such as those full of figures.
-_MAX_MESS = 0.35
+# The second line keeps other scripts from being taken for Chinese. Look-alikes of Windows-1252
+# are left out: "£5" would pass for cp1250's "Ł5", and "µg" for a syllable of cp949.
+_ENCODINGS = [
+    *("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp1252"),
+    *("cp932", "euc-jp", "euc-kr", "cp1251", "cp1253"),
+]
+# chardet's wrong guesses score under 0.01, and its right ones for a few words over 0.02.
+_LEAST_CONFIDENCE = 0.015
+# chardet judges by the first 16 KB, which in a web page may be all script. Pairs keep UTF-16 whole.
+_LONG_ASCII = re.compile(rb"([\t-~]{40})(?:[\t-~]{2}(?=[\t-~]{40}))++")
 
 
 def decode_text(data: bytes, encoding: str | None = None) -> str:
     """Decode with the named or detected encoding. The BOM is dropped and line ends are kept."""
+    chosen = encoding or sample_encoding(data)
     try:
-        text = data.decode(encoding or sample_encoding(data))
+        text = data.decode(chosen)
     except LookupError:
         raise ValueError(
             f"unknown text encoding {encoding!r}; try utf-8, gb18030, big5 or utf-16"
         ) from None
     except UnicodeError as error:
-        raise ValueError(
-            f"not valid {encoding} text ({error}); leave out --encoding, or name the right one"
-        ) from None
-    if "\0" in text:
-        raise ValueError(
-            "binary data, not text (it holds NUL bytes); "
-            "if it is UTF-16 without a byte-order mark, pass --encoding utf-16-le"
+        remedy = (
+            "leave out --encoding, or name the right one"
+            if encoding
+            else "it is damaged or cut short; repair it, or name another --encoding"
         )
+        raise ValueError(f"not valid {chosen} text ({error}); {remedy}") from None
+    if "\0" in text:
+        raise ValueError("binary data, not text (it holds NUL bytes)")
     return text.lstrip("\ufeff")
 
 
 def sample_encoding(sample: bytes) -> str:
-    """The encoding of a file, or of its start if that is cut between characters."""
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    # Bytes are not valid UTF-8 by chance, however messy their text.
-    readings = [
-        (0.0 if match.encoding == "utf_8" else round(match.chaos, 2), match.encoding)
-        for match in matches
-    ]
-    mess, encoding = min(
-        readings, key=lambda each: (each[0], _ENCODINGS.index(each[1])), default=(1.0, "")
+    """The encoding of a file or of its start. UTF-8 with a few damaged bytes is still UTF-8."""
+    if _is_utf8(sample):
+        return "utf-8"
+    import chardet  # late: it takes 0.1 s to start
+
+    guess = chardet.detect(
+        _LONG_ASCII.sub(rb"\1", sample),
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+        no_match_encoding=None,
     )
-    if mess > _MAX_MESS:
+    if guess["encoding"] is None or guess["confidence"] < _LEAST_CONFIDENCE:
         raise ValueError(
-            "binary data, or text that is damaged or not in UTF-8, GB18030, Big5, UTF-16 or "
-            "Windows-1252; name its encoding with --encoding"
+            "binary data, or text that is damaged or in an unusual encoding; "
+            "name its encoding with --encoding"
         )
-    return encoding
+    return guess["encoding"]
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """Whether whole multi-byte characters far outnumber bad bytes, as is never so by chance."""
+    whole = sample.decode("utf-8", "ignore")
+    damaged = len(sample.decode("utf-8", "replace")) - len(whole)
+    beyond_ascii = len(whole) - len(whole.encode("ascii", "ignore"))
+    is_utf16 = 4 * sample.count(0) > len(sample)
+    return beyond_ascii >= 2 * damaged and not is_utf16
