@@ -1,74 +1,140 @@
-"""A document as HTML: its key sentences marked, and the rest shaded by score."""
+"""A document as HTML, for the report and the server's page: its key sentences, listed and
+marked, and the rest shaded by score.
+"""
 
-from bisect import bisect_left
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from statistics import median
 
-from kse_edge.runtime.output.escaping import as_html, as_json
-from kse_edge.runtime.ranking.budget import Budget
+from kse_edge.runtime.options import Options
+from kse_edge.runtime.output.escaping import as_json
+from kse_edge.runtime.output.markup import html_text, label
+from kse_edge.runtime.output.wording import Language, Words, language_of
 from kse_edge.runtime.ranking.results import KeySentence, Ranking
+from kse_edge.runtime.ranking.selection import Scored
 from kse_edge.runtime.splitting import unwrap
 
-STYLE_FILE = Path(__file__).with_name("page.css")
 PAGE_CLOSING = "</main>\n</body>\n</html>\n"
 _SHADES = 5
-_LEGEND = (
-    '<p class="legend"><b>key sentence</b> lower score '
-    + "".join(f'<i class="shade{shade}"></i>' for shade in range(_SHADES))
-    + " higher</p>"
+_BLANK_LINES = re.compile(r"\n\s*\n")
+# A question's best sentence is shown with a warning if it is less likely than this to answer.
+_DOUBTFUL_SCORE = 0.1
+
+_KEY_SENTENCES = Words("Key sentences", "关键句")
+_QUESTION = Words("Question: ", "问题：")
+_NOTHING = Words("No sentences were found.", "没有找到句子。")
+_DOUBT = Words(
+    "No sentence clearly answers this. These come closest.",
+    "没有哪一句明确回答了这个问题，以下是最接近的。",
 )
+_MARKED = Words("chosen", "已选出")
+_SHADED = Words("the darker, the more important", "颜色越深越重要")
+_SHADED_FOR_QUESTION = Words("the darker, the more relevant", "颜色越深越相关")
 
 
 def page_opening() -> str:
-    return f"""<!doctype html>
-<html>
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Key sentences</title>
-<style>
-{STYLE_FILE.read_text("utf-8")}</style>
-</head>
-<body>
-<main>
-"""
+    from kse_edge.runtime.output.report import report_opening
+    from kse_edge.runtime.records.entry import Entry
+
+    return report_opening("", Entry(""))
 
 
 def marked_article(
     ranking: Ranking,
-    budget: Budget,
+    options: Options,
     title: str = "",
     fields: Mapping[str, object] | None = None,
+    number: int = 0,
 ) -> str:
-    chosen = ranking.select(budget)
-    candidates = ranking.select(Budget(top_k=None, order="document"))
-    items = (f'<li value="{each.rank}">{as_html(unwrap(each.text))}</li>' for each in chosen)
+    """`number` keeps the anchors of one page's articles apart."""
+    chosen, anchor = ranking.select(options), article_anchor(number)
+    language = language_of(ranking.text)
     parts = [
-        "<article>",
-        f"<h2>{as_html(title)}</h2>" if title else "",
-        f'<p class="fields">{as_html(as_json(fields))}</p>' if fields else "",
-        f"<ol>{''.join(items)}</ol>" if chosen else "<p>No sentences.</p>",
-        f'<div class="document">{"".join(_marked(ranking.text, chosen, candidates))}</div>',
-        f"{_LEGEND}</article>\n",
+        f'<article id="{anchor}" lang="{language}">',
+        f"<h2>{html_text(title)}</h2>" if title else "",
+        f'<p class="fields">{html_text(_describe(fields))}</p>' if fields else "",
+        f'<div class="keys">{_keys(chosen, options.query, anchor, language)}</div>',
+        f'<div class="text">{_legend(options.query, language)}',
+        f'<div class="document">{"".join(_marked(ranking.scored, chosen, anchor))}</div>',
+        "</div></article>\n",
     ]
     return "\n".join(filter(None, parts))
 
 
-def _marked(
-    text: str, chosen: Sequence[KeySentence], candidates: Sequence[KeySentence]
-) -> Iterator[str]:
-    ranks = {each.start: each.rank for each in chosen}
-    # Shades follow the order of the scores, whose scale differs from model to model.
-    scores = sorted(each.score for each in candidates if each.start not in ranks)
+def article_anchor(number: int) -> str:
+    return f"d{number}"
+
+
+def _describe(fields: Mapping[str, object]) -> str:
+    return " · ".join(
+        f"{name}: {value if isinstance(value, str) else as_json(value)}"
+        for name, value in fields.items()
+    )
+
+
+def _keys(chosen: Sequence[KeySentence], query: str | None, anchor: str, language: Language) -> str:
+    heading = label(_QUESTION if query else _KEY_SENTENCES, language) + html_text(query or "")
+    doubtful = query and all(each.score < _DOUBTFUL_SCORE for each in chosen)
+    note = _NOTHING if not chosen else _DOUBT if doubtful else None
+    items = "\n".join(_item(each, anchor, language) for each in chosen)
+    remark = f'<p class="note">{label(note, language)}</p>' if note else ""
+    return f"<h3>{heading}</h3>{remark}<ol>{items}</ol>"
+
+
+def _item(sentence: KeySentence, anchor: str, language: Language) -> str:
+    rank, places = sentence.rank, " · ".join(_places(sentence, language))
+    return (
+        f'<li value="{rank}"><a id="{anchor}-key{rank}" href="#{anchor}-mark{rank}" '
+        f'draggable="false">{html_text(unwrap(sentence.text))}</a>'
+        f"{f'<small>{places}</small>' if places else ''}</li>"
+    )
+
+
+def _places(sentence: KeySentence, language: Language) -> Iterator[str]:
+    if sentence.page:
+        yield label(Words(f"page {sentence.page}", f"第 {sentence.page} 页"), language)
+    if sentence.time:
+        minutes, seconds = divmod(int(sentence.time[0]), 60)
+        yield f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removeprefix("0:")
+    if sentence.section:
+        yield html_text(sentence.section)
+
+
+def _legend(query: str | None, language: Language) -> str:
+    swatches = "".join(f'<i class="shade{shade}"></i>' for shade in range(1, _SHADES))
+    shaded = label(_SHADED_FOR_QUESTION if query else _SHADED, language)
+    return f'<p class="legend"><b>{label(_MARKED, language)}</b>{swatches} {shaded}</p>'
+
+
+def _marked(scored: Scored, chosen: Sequence[KeySentence], anchor: str) -> Iterator[str]:
+    candidates = scored.candidates
+    text, ranks = candidates.document.text, {each.start: each.rank for each in chosen}
+    scores = [scored.shown(score) for score in scored.scores]
+    shades = _shades(scores, [span.heading for span in candidates.spans])
     position = 0
-    for each in candidates:
-        yield as_html(text[position : each.start])
-        rest = f'title="score {each.score:.2f}">{as_html(each.text)}'
-        if each.start in ranks:
-            yield f'<mark data-rank="{ranks[each.start]}" {rest}</mark>'
+    for index, (start, end, _) in enumerate(candidates.spans):
+        yield _between(text[position:start])
+        is_heading = candidates.sentences[candidates.owners[index]].kind == "heading"
+        style = "heading" if is_heading else f"shade{shades[index]}"
+        rest = f'class="{style}" title="{scores[index]:.2f}">{html_text(text[start:end])}'
+        if rank := ranks.get(start):
+            link = f'id="{anchor}-mark{rank}" href="#{anchor}-key{rank}" draggable="false"'
+            yield f'<a {link}><mark data-rank="{rank}" {rest}</mark></a>'
         else:
-            shade = _SHADES * bisect_left(scores, each.score) // len(scores)
-            yield f'<span class="shade{shade}" {rest}</span>'
-        position = each.end
-    yield as_html(text[position:])
+            yield f"<span {rest}</span>"
+        position = end
+    yield _between(text[position:])
+
+
+def _shades(scores: Sequence[float], is_context: Sequence[bool]) -> list[int]:
+    """Even steps from the median of the prose to its best, since scales differ between models."""
+    prose = [score for score, context in zip(scores, is_context, strict=True) if not context]
+    low, high = (median(prose), max(prose)) if prose else (0, 0)
+    return [
+        0 if context or score <= low else round((_SHADES - 1) * (score - low) / (high - low))
+        for score, context in zip(scores, is_context, strict=True)
+    ]
+
+
+def _between(text: str) -> str:
+    return _BLANK_LINES.sub(r'<span class="gap">\g<0></span>', html_text(text)) if text else ""

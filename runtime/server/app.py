@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from kse_edge import __version__
 from kse_edge.runtime.extractor import Extractor
-from kse_edge.runtime.output.page import STYLE_FILE
+from kse_edge.runtime.output.report import STYLE_FILE
 from kse_edge.runtime.server.answers import html_answer, json_answer
 from kse_edge.runtime.server.bodies import BodyReader
 from kse_edge.runtime.server.guard import SiteGuard

@@ -1,0 +1,62 @@
+"""What the page and the report say to a reader, in English and in Chinese."""
+
+import re
+from typing import Literal, NamedTuple
+
+from kse_edge.runtime.splitting.units import HAN
+
+Language = Literal["en", "zh"]
+
+
+class Words(NamedTuple):
+    en: str
+    zh: str
+
+
+_HAN = re.compile(f"[{HAN}]")
+_LATIN_WORD = re.compile("[A-Za-z]+")
+_SAMPLE_CHARS = 20_000
+# The library's messages are written for a terminal. The first pattern that matches one rewords it.
+_CAUSES = {
+    "OCR": Words(
+        "This PDF is a scan, or its text cannot be copied. Run text recognition (OCR) on it first.",
+        "这个 PDF 是扫描件，或者其中的文字无法复制。请先做文字识别（OCR）。",
+    ),
+    "Office file": Words(
+        "This is an old or password-protected Office file. "
+        "Save it as .docx, .pptx or .xlsx, without a password.",
+        "这是旧版或加了密码的 Office 文件。请另存为不带密码的 .docx、.pptx 或 .xlsx。",
+    ),
+    "encrypted": Words(
+        "This file is encrypted. Save a copy without a password.",
+        "文件已加密。请另存一份不带密码的副本。",
+    ),
+    "binary data": Words(
+        "This file holds no text that can be read. Save it as Word, PDF or UTF-8 text.",
+        "这个文件里没有可读的文字。请另存为 Word、PDF 或 UTF-8 文本。",
+    ),
+    "damaged": Words(
+        "This file is damaged or incomplete. Open it, and save it again.",
+        "文件已损坏或不完整。请打开后重新保存。",
+    ),
+    "(?i)split it": Words(
+        "This document is too long to read at once. Split it into parts.",
+        "文档太长，无法一次读完。请分成几份再试。",
+    ),
+    "tokenizer cannot read": Words(
+        "The model cannot read this language.", "模型读不懂这种语言的文字。"
+    ),
+}
+
+
+def language_of(text: str) -> Language:
+    sample = text[:_SAMPLE_CHARS]
+    return "zh" if len(_HAN.findall(sample)) > len(_LATIN_WORD.findall(sample)) / 2 else "en"
+
+
+def explain(reason: str) -> Words:
+    """Why a document could not be read."""
+    for pattern, words in _CAUSES.items():
+        if re.search(pattern, reason):
+            return words
+    return Words(f"This document cannot be read: {reason}", f"无法读取这份文档。原因：{reason}")
