@@ -1,22 +1,16 @@
-import io
+import gzip
 import subprocess
 import sys
 import zipfile
 
-import docx
 import pytest
-from docx.oxml import parse_xml
+from reading import parsed, zipped
 
 from kse_edge.runtime.documents import MAX_FILE_BYTES, decode_text, parse_document, read_document
 
 SIMPLIFIED = "游泳馆下周换水，暂停开放三天。\r\n会员卡的有效期自动顺延。"
 TRADITIONAL = "游泳館下週換水，暫停開放三天。\r\n會員卡的有效期自動順延。"
 ENGLISH = "The pool is shut. “It won’t take long,” the manager said."
-
-
-def paragraphs(source, suffix):
-    data = source.encode() if isinstance(source, str) else source
-    return parse_document(data, suffix).text.split("\n\n")
 
 
 @pytest.mark.parametrize(
@@ -89,176 +83,66 @@ def test_oversized_files_are_refused(tmp_path, size, limit):
         read_document(path)
 
 
-PAGE = """<!DOCTYPE html><html><head><meta charset="gbk"><title>站名</title>
-<style>p { color: red }</style><script>var a = "<p>脚本。</p>";</script></head>
-<body class="has-sidebar"><header>欢迎光临。</header><nav>请选择栏目。</nav>
-<div><a href="/">首页</a> | <a href="/news">新闻</a></div><div id="sidebar">热门推荐。</div>
-<h1>为何换水？</h1><!-- 注释。 -->
-<p>水质<b>检测</b>未达
-   标，详见<a href="/r">报告</a>。<p hidden>隐藏的话。<p>Salt &amp; chlorine
-   are <code>low</code>.<br>第二行。</p><pre>drain --all</pre>
-<ul><li>周一放水<li>周三注水</ul>
-<table><tr><td>水温<td>26<tr><td>备注<td>儿童池照常开放。</table>
-<footer>版权所有。</footer></body></html><p>页尾之后。</p>"""
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
-@pytest.mark.parametrize("suffix", [".HTML", ""])
-def test_html_gives_prose_only(encoding, suffix):
-    assert paragraphs(PAGE.encode(encoding), suffix) == [
-        "为何换水",
-        "水质检测未达标，详见报告。",
-        "Salt & chlorine are low.\n第二行。",
-        "周一放水",
-        "周三注水",
-        "| 水温 | 26 |",
-        "备注",
-        "儿童池照常开放。",
-        "页尾之后。",
-    ]
+def office_package(main):
+    link = f'<Relationship Id="a" Type="x/officeDocument" Target="/{main}"/>'
+    return zipped({"_rels/.rels": f"<Relationships>{link}</Relationships>", main: "<a/>"})
 
 
 @pytest.mark.parametrize(
-    ("page", "expected"),
+    ("data", "suffix", "name"),
     [
-        ("<p>订阅我们。</p><main><header><h1>标题</h1></header>正文。</main>", ["标题", "正文。"]),
-        ("<header><h1>标题</h1><p>口号。</p></header><p>正文。</p>", ["标题", "正文。"]),
-        ('<?xml version="1.0" encoding="big5"?><p>正文。</p>', ["正文。"]),
-        ("<div>" * 900 + "深处。" + "</div>" * 900 + "之后。", ["深处。", "之后。"]),
-        ("<p><font>一段。" * 300, ["一段。"] * 300),
-        ("", [""]),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ".docx", "password-protected Office"),
+        (rb"{\rtf1 text}", ".doc", "RTF"),
+        (office_package("xl/workbook.xml"), "", "Excel workbook.*as records"),
+        (zipped({"META-INF/manifest.xml": ""}), ".odt", "OpenDocument"),
+        (zipped({"notes.txt": "text"}), ".zip", "ZIP archive.*unpack"),
+        (gzip.compress(b"text"), "", "gzip"),
+        (b"\x89PNG\r\n\x1a\n", ".txt", "image.*OCR"),
+        (b"\0\0\0\x18ftypmp42", ".mp4", "video"),
+        (b"title".ljust(60, b"\0") + b"BOOKMOBI", ".mobi", "Kindle"),
+        (b"From a@example.org Mon Mar 4\n", ".mbox", "mailbox"),
+        (b"[Script Info]\n", ".ASS", "SubStation Alpha"),
     ],
-    ids=["main", "header", "xhtml", "deep", "unclosed", "empty"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_html_layouts(page, expected):
-    assert paragraphs(page, ".html") == expected
-
-
-MARKDOWN = """---
-title: 元数据。
----
-# 换水通知
-
-**注意：**水质检测未达
-标，详见[报告][r]。[^1] ![照片](a.png)
-
-```sh
-echo 代码。
-```
-
-    indented_code()
-
-正文继续。
-
-    四个空格缩进的段落。
-
-$$
-x^2
-$$
-
-> Use `drain` *first*,
-> then refill.
-
-- [x] 周一放水
-  - 先关阀门
-
-| 项目 | 数值 |
-|---|---|
-| 水温 | 26 |
-
-<script>alert("脚本。")</script>
-
-[r]: https://example.org/report
-"""
-
-
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-def test_markdown_gives_prose_only(line_end):
-    assert paragraphs("\ufeff" + MARKDOWN.replace("\n", line_end), ".md") == [
-        "换水通知",
-        "注意：水质检测未达标，详见报告。",
-        "正文继续。",
-        "四个空格缩进的段落。",
-        "Use drain first, then refill.",
-        "周一放水",
-        "先关阀门",
-        "| 项目 | 数值 |",
-        "| 水温 | 26 |",
-    ]
+def test_a_format_that_is_not_read_is_refused_by_name(data, suffix, name):
+    with pytest.raises(ValueError, match=name):
+        parse_document(data, suffix)
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    "text",
     [
-        ("---\n\n第一段。\n\n---\n\n第二段。", ["第一段。", "第二段。"]),
-        ("用<script>和List<T>举例。\n\n第二段。", ["用<script>和List<T>举例。", "第二段。"]),
-        ("按<kbd>F5</kbd>刷新。<!-- 注释 -->", ["按F5刷新。"]),
-        ("[下载安装包](a.zip)\n\n正文。", ["正文。"]),
+        "ID3 builds decision trees.",
+        "GIF89a added animation.",
+        "From: Facilities\nTo: All\n\nHello.",
     ],
 )
-def test_markdown_keeps_text_that_looks_like_markup(text, expected):
-    assert paragraphs(text, ".md") == expected
+def test_text_that_starts_like_another_format_is_plain(text):
+    assert parsed(text, "").text == text
 
 
-@pytest.mark.parametrize(
-    ("text", "suffix", "cause"),
-    [
-        ("<div>" * 100_000 + "深处。", ".html", "nested"),
-        (">" * 100_000 + " 深处。", ".md", "nested"),
-        ("- " * 100 + "深处。", ".md", "nested"),
-        ("[" * 200_000, ".md", "paragraph"),
-        ("a\n" * 200_000, ".md", "lines"),
-    ],
-    ids=["html", "quotes", "lists", "paragraph", "lines"],
-)
-def test_markup_past_a_limit_is_refused_not_truncated(text, suffix, cause):
-    with pytest.raises(ValueError, match=cause):
-        paragraphs(text, suffix)
-
-
-WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-
-
-def test_docx_gives_the_body_with_changes_accepted():
-    document = docx.Document()
-    document.sections[0].header.paragraphs[0].text = "内部资料，请勿外传。"
-    document.add_heading("为何换水？")
-    paragraph = document.add_paragraph("暂停开放")
-    for change in (
-        f"<w:del {WORD}><w:r><w:delText>两</w:delText></w:r></w:del>",
-        f"<w:ins {WORD}><w:r><w:t>三</w:t></w:r></w:ins>",
-        f"<w:r {WORD}><w:instrText>PAGE</w:instrText></w:r>",
-    ):
-        paragraph._p.append(parse_xml(change))
-    paragraph.add_run("隐藏").font.hidden = True
-    paragraph.add_run("天。\n请谅解。")
-    cells = document.add_table(1, 2).rows[0].cells
-    cells[0].text, cells[1].text = "水温", "26"
-    document.save(file := io.BytesIO())
-    expected = ["为何换水", "暂停开放三天。\n请谅解。", "| 水温 | 26 |"]
-    assert paragraphs(file.getvalue(), ".docx") == paragraphs(file.getvalue(), "") == expected
-
-
-def archive(content, name="word/document.xml"):
-    with zipfile.ZipFile(
-        file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as zipped:
-        zipped.writestr(name, content)
-    return file.getvalue()
+def word(body, **options):
+    return zipped({"word/document.xml": body}, **options)
 
 
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: archive(b" " * 65 * 2**20), "unpacks to more than 64 MiB"),
-        (lambda: archive("<a>" * 5000), "nested"),
-        (lambda: archive('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'), "DTD"),
-        (lambda: archive("<a><p><t>半截"), "not a readable DOCX"),
-        (lambda: archive("<a/>")[:-9], "not a readable DOCX"),
-        (lambda: archive("<a/>", "xl/workbook.xml"), "not a Word document"),
-        (lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "password"),
+        (lambda: word(b" " * 65 * 2**20), "unpacks to more than 64 MiB"),
+        (lambda: word("<a>" * 5000), "nested"),
+        (lambda: word("<p>" + '<r a="" b="" c="" d=""/>' * 100_001), "500,000 nodes"),
+        (lambda: word('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'), "DTD"),
+        (
+            lambda: word('<!DOCTYPE p PUBLIC "a" "b" [<!ENTITY b "c">]><p><t>&b;</t></p>'),
+            "readable",
+        ),
+        (lambda: word("<a><p><t>半截"), "not a readable DOCX"),
+        (lambda: word("<a/>")[:-9], "not a readable DOCX"),
+        (lambda: word("<a/>", method=zipfile.ZIP_BZIP2), "unusual method"),
+        (lambda: zipped(dict.fromkeys(map(str, range(20_001)), "")), "20,000 parts"),
     ],
 )
-def test_bad_docx_names_the_cause(make, cause):
+def test_a_bad_package_names_the_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         parse_document(make(), ".docx")

@@ -1,4 +1,4 @@
-"""Bytes -> text and blocks: plain text, Markdown, HTML, DOCX and PDF."""
+"""Bytes -> text and blocks, for each format that holds one document."""
 
 from kse_edge.runtime.documents.decoding import decode_text
 from kse_edge.runtime.documents.formats import (

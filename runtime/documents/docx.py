@@ -1,110 +1,87 @@
-"""Read the body of a Word document as it is unpacked, without building its tree."""
+"""Read the body and the notes of a Word document."""
 
-import io
-import re
-import zipfile
-import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element
 
-from lxml import etree
-
-from kse_edge.runtime.documents.prose import Prose, check_markup
+from kse_edge.runtime.documents.archive import Archive
+from kse_edge.runtime.documents.docx_styles import Styles
+from kse_edge.runtime.documents.equations import office_math_text
+from kse_edge.runtime.documents.prose import Paragraph, Prose, row_paragraphs
+from kse_edge.runtime.documents.scripts import Run, join_runs
+from kse_edge.runtime.documents.symbols import in_font
 from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.splitting.spans import BLANKS
 
-MAX_UNPACKED_BYTES = 64 * 2**20
-# Headers, footers, footnotes and comments are in other parts, which are never unpacked.
-_BODY = re.compile(r"word/document\d*\.xml")
-# Tracked deletions, second copies of text boxes, pinyin guides, tab stops and former styles.
-_SKIPPED = {"del", "moveFrom", "Fallback", "rt", "tabs", "pPrChange", "rPrChange"}
-_CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_HEADING_STYLE = re.compile(r"heading ?\d|(sub)?title", re.IGNORECASE)
-_CONTENTS_STYLE = re.compile(r"toc ?\d", re.IGNORECASE)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, RuntimeError)
+# Tracked deletions, second copies of text boxes, pinyin guides, and formatting.
+_SKIPPED = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
-def docx_prose(data: bytes) -> Document:
-    """The paragraphs, tables and text boxes, with tracked changes accepted."""
-    parser = etree.XMLParser(target=_BodyReader(), resolve_entities=False, huge_tree=True)
+def docx_prose(archive: Archive, body: str) -> Document:
+    """The paragraphs, tables and text boxes, with tracked changes accepted, and then the notes."""
+    styles = archive.linked("styles", body)
+    reader = _Reader(Styles(archive.elements(styles, "style") if styles else ()))
+    prose = Prose(reader.paragraphs(archive.elements(body, "p", "tr")))
+    for kind in ("footnotes", "endnotes"):
+        if notes := archive.linked(kind, body):
+            for note in reader.paragraphs(archive.elements(notes, "p")):
+                prose.add(note.text, "aside")
+    return prose.document()
+
+
+class _Reader:
+    def __init__(self, styles: Styles) -> None:
+        self._styles = styles
+
+    def paragraphs(self, elements: Iterable[Element]) -> Iterator[Paragraph]:
+        runs: list[Run] = []
+        for element in elements:
+            if element.tag == "p":
+                boxes: list[Element] = []
+                runs += self._runs(element, boxes)
+                if element.find("pPr/rPr/del") is None:  # a deleted mark joins two paragraphs
+                    yield from self._paragraph(element, runs)
+                    runs = []
+                yield from self.paragraphs(boxes)
+            elif element.tag == "tr":
+                if element.find("trPr/del") is None:
+                    yield from row_paragraphs([list(self.paragraphs(cell)) for cell in element])
+            elif element.tag not in _SKIPPED:
+                yield from self.paragraphs(element)
+        if text := join_runs(runs).strip(BLANKS):
+            yield Paragraph(text)
+
+    def _paragraph(self, element: Element, runs: list[Run]) -> Iterator[Paragraph]:
+        role = self._styles.role(element.find("pPr"))
+        if role and (text := join_runs(runs).strip(BLANKS)):
+            is_equation = element.find("oMathPara") is not None and element.find("r/t") is None
+            yield Paragraph(text, "aside") if is_equation else Paragraph(text, *role)
+
+    def _runs(self, parent: Element, boxes: list[Element]) -> Iterator[Run]:
+        """The runs of a paragraph. Its text boxes are set aside in `boxes`."""
+        look = self._styles.look(parent.find("rPr"))
+        if look.removed and parent.tag == "r":
+            return
+        for child in parent:
+            if child.tag == "t":
+                yield Run(in_font(child.text or "", look.font), look.script)
+            elif child.tag == "sym":
+                yield Run(_symbol(child), look.script)
+            elif child.tag in _CHARACTERS:
+                yield Run(_CHARACTERS[child.tag])
+            elif child.tag in ("oMath", "oMathPara"):
+                yield Run(office_math_text(child), is_formula=True)
+            elif child.tag == "OLEObject" and child.get("ProgID", "").startswith("Equation"):
+                yield Run("[equation]")  # the old equation editor stores only a picture
+            elif child.tag == "txbxContent":
+                boxes.append(child)
+            elif child.tag not in _SKIPPED:
+                yield from self._runs(child, boxes)
+
+
+def _symbol(element: Element) -> str:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open(_body(archive)) as body:
-            while piece := body.read(2**16):
-                parser.feed(piece)
-        prose: Document = parser.close()
-    except _DAMAGE as error:
-        raise ValueError(f"not a readable DOCX file ({error}); save it again as .docx") from None
-    return prose
-
-
-def _body(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    body = next((part for part in archive.infolist() if _BODY.fullmatch(part.filename)), None)
-    # Word uses no other method, and zipfile unpacks the others without a bound.
-    if body is None or body.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("a ZIP archive, but not a Word document; save its text as .docx or .txt")
-    if body.file_size > MAX_UNPACKED_BYTES:  # zipfile reads no further than this stated size
-        raise ValueError(
-            f"the DOCX text unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB; split it up"
-        )
-    return body
-
-
-@dataclass
-class _Paragraph:
-    pieces: list[str] = field(default_factory=list)
-    style: str = ""
-    hidden_run: bool = False
-
-
-class _BodyReader:
-    """An lxml parser target. Paragraphs nest where one holds a text box."""
-
-    def __init__(self) -> None:
-        self._elements = 0
-        self._prose = Prose()
-        self._paragraphs = [_Paragraph()]
-        self._open: list[str] = []  # element names; empty inside a skipped element
-
-    def doctype(self, *_: object) -> None:
-        raise ValueError("not a readable DOCX file (it declares a DTD); save it again as .docx")
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self._elements += 1
-        check_markup(self._elements, len(self._open))
-        name = tag.rpartition("}")[2]
-        if name in _SKIPPED or self._open[-1:] == [""]:
-            name = ""
-        self._open.append(name)
-        paragraph = self._paragraphs[-1]
-        if name == "p":
-            self._paragraphs.append(_Paragraph())
-        elif name == "r":
-            paragraph.hidden_run = False
-        elif name == "vanish":
-            paragraph.hidden_run = _value(attributes) not in ("0", "false", "off")
-        elif name == "pStyle":
-            paragraph.style = _value(attributes)
-        elif name == "tr":
-            self._prose.start_row()
-        elif name in _CHARACTERS:
-            paragraph.pieces.append(_CHARACTERS[name])
-
-    def end(self, _tag: str) -> None:
-        name = self._open.pop()
-        if name == "p":
-            paragraph = self._paragraphs.pop()
-            if not _CONTENTS_STYLE.fullmatch(paragraph.style):
-                heading = _HEADING_STYLE.fullmatch(paragraph.style)
-                self._prose.add("".join(paragraph.pieces), "heading" if heading else "paragraph")
-        elif name == "tr":
-            self._prose.end_row()
-
-    def data(self, text: str) -> None:
-        if self._open[-1] == "t" and not self._paragraphs[-1].hidden_run:
-            self._paragraphs[-1].pieces.append(text)
-
-    def close(self) -> Document:
-        return self._prose.document()
-
-
-def _value(attributes: Mapping[str, str]) -> str:
-    return next((value for name, value in attributes.items() if name.endswith("}val")), "")
+        character = bytes.fromhex(element.get("char", "").zfill(4)).decode("utf-16-be")
+    except ValueError:
+        return "\ufffd"
+    return in_font(character, element.get("font", ""))

@@ -1,18 +1,29 @@
 """Choose a reader by a file's first bytes and its suffix. Readers load on first use."""
 
 import os
+import re
 from pathlib import Path
 
+from kse_edge.runtime.documents import refusals
 from kse_edge.runtime.documents.decoding import decode_text
 from kse_edge.runtime.splitting import Document
 
 _MARKDOWN_SUFFIXES = {".md", ".markdown"}
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
-DOCUMENT_SUFFIXES = frozenset({".txt", ".docx", ".pdf", *_MARKDOWN_SUFFIXES, *_HTML_SUFFIXES})
+_SUBTITLE_SUFFIXES = {".srt", ".vtt"}
+_PACKAGE_SUFFIXES = {".docx", ".pptx", ".epub"}
+DOCUMENT_SUFFIXES = frozenset({".txt", ".pdf", ".eml"}).union(
+    _MARKDOWN_SUFFIXES, _HTML_SUFFIXES, _SUBTITLE_SUFFIXES, _PACKAGE_SUFFIXES
+)
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_TEXT_BYTES = 16 * 2**20
-_OFFICE_BINARY = b"\xd0\xcf\x11\xe0"
+_SUBTITLE_START = re.compile(r"webvtt\s|\d+\s+[\d:,.]{8,12} *--> *\d")
+# Headers up to one that only a mail program writes: people type "From:" and "To:" in memos.
+_MAIL_START = re.compile(
+    rb"(?:(?:[\w-]+:|[ \t]).*\n)*?(?:mime-version|message-id|return-path|received:\s+from)\b",
+    re.IGNORECASE,
+)
 
 
 def read_document(path: str | os.PathLike[str], encoding: str | None = None) -> str:
@@ -36,32 +47,53 @@ def parse_document(data: bytes, suffix: str, encoding: str | None = None) -> Doc
     """Like `load_document`, for bytes. `suffix` is like ".md", or empty where there is none."""
     _check_size(len(data), MAX_FILE_BYTES, "a file")
     suffix = suffix.lower()
-    if data.startswith((_OFFICE_BINARY, b"{\\rtf")):
-        raise ValueError(
-            "an old or password-protected Office file, or RTF; save it as .docx without a password"
-        )
+    refusals.refuse_if_unread(data, suffix)
     if suffix == ".pdf" or data.startswith(b"%PDF-"):
         from kse_edge.runtime.documents.pdf import pdf_prose
 
         return pdf_prose(data)
-    if suffix == ".docx" or data.startswith(b"PK\x03\x04"):
-        from kse_edge.runtime.documents.docx import docx_prose
+    if suffix in _PACKAGE_SUFFIXES or data.startswith(b"PK\x03\x04"):
+        return _parse_package(data, suffix)
+    if suffix == ".eml" or (suffix not in DOCUMENT_SUFFIXES and _MAIL_START.match(data[:20_000])):
+        from kse_edge.runtime.documents.mail import mail_prose
 
-        return docx_prose(data)
-    _check_size(len(data), MAX_TEXT_BYTES, "text, Markdown or HTML")
+        return mail_prose(data, encoding)
+    _check_size(len(data), MAX_TEXT_BYTES, "text, Markdown, HTML or subtitles")
     return _parse_text(decode_text(data, encoding), suffix)
 
 
+def _parse_package(data: bytes, suffix: str) -> Document:
+    from kse_edge.runtime.documents import archive, docx, epub, pptx
+
+    name = f"{suffix[1:].upper() if suffix in _PACKAGE_SUFFIXES else 'ZIP'} file"
+    package = archive.Archive(data, name)
+    if epub.CONTAINER in package:
+        return epub.epub_prose(archive.Archive(data, name, MAX_TEXT_BYTES))
+    for part, advice in refusals.BY_PART.items():
+        if part in package:
+            raise ValueError(advice)
+    main = package.linked("officeDocument") or "word/document.xml"
+    if main not in package:
+        raise ValueError(refusals.OTHER_ZIP)
+    if main.startswith("xl/"):
+        raise ValueError(refusals.TABLE)
+    return (pptx.pptx_prose if main.startswith("ppt/") else docx.docx_prose)(package, main)
+
+
 def _parse_text(text: str, suffix: str) -> Document:
+    start = text[:256].lstrip().lower() if suffix != ".txt" else ""
     if suffix in _MARKDOWN_SUFFIXES:
         from kse_edge.runtime.documents.markdown import markdown_prose
 
         return markdown_prose(text)
-    declares_html = text[:256].lstrip().lower().startswith(("<!doctype html", "<html"))
-    if suffix in _HTML_SUFFIXES or (declares_html and suffix != ".txt"):
+    if suffix in _HTML_SUFFIXES or start.startswith(("<!doctype html", "<html")):
         from kse_edge.runtime.documents.html import html_prose
 
-        return html_prose([text])
+        return html_prose(text)
+    if suffix in _SUBTITLE_SUFFIXES or _SUBTITLE_START.match(start):
+        from kse_edge.runtime.documents.subtitles import subtitle_prose
+
+        return subtitle_prose(text)
     return Document(text)
 
 

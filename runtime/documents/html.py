@@ -1,144 +1,122 @@
-"""Read the prose of an HTML page as it is parsed, without building its tree."""
+"""Read the main content of an HTML page.
+
+trafilatura says where the article is. The text comes from this package's reader, because the
+library's own flattens powers and formulas.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from lxml import etree
+from lxml.html import HTMLParser
 
-from kse_edge.runtime.documents.prose import Prose, check_markup
-from kse_edge.runtime.splitting import Document, unwrap
-from kse_edge.runtime.splitting.spans import BLANKS, is_terminated
+from kse_edge.runtime.documents.broken_lines import rejoin_lines
+from kse_edge.runtime.documents.html_page import Page, Passage
+from kse_edge.runtime.documents.html_reader import read_markup
+from kse_edge.runtime.documents.prose import Prose
+from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.splitting.blocks import PROSE_KINDS
 
-_HEADING = re.compile("h[1-6]")
-_BLOCK = re.compile(
-    "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption"
-    "|figure|footer|form|h[1-6r]|header|legend|li|main|nav|[ou]l|p|pre|section|summary|table|t[dhr]"
-)
-_NOT_PROSE = re.compile(
-    "annotation|aside|audio|button|canvas|dialog|footer|iframe|menu|nav|noscript|pre|r[pt]|script"
-    "|select|style|svg|template|textarea|title|video"
-)
-_FURNITURE_ROLE = re.compile("banner|complementary|contentinfo|dialog|menu(bar)?|navigation|search")
-# Whole class names only: "has-sidebar" is often on the element that holds everything.
-_FURNITURE_NAME = re.compile(
-    "((site|page|main|top|global)[-_]?)?(nav(bar|igation)?|menu|sidebar|footer|breadcrumbs?)"
-    "|cookies?([-_]?(banner|notice|consent|bar))?|ads?|advert(isement)?|share|related|comments"
-    "|copyright|toc|headerlink|mw-editsection|sr-only|visually-hidden",
-    re.IGNORECASE,
-)
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-_SPACES = re.compile(r"[ \t]{2,}|\t")
+# A larger page is a report or a book, of which the library would lose parts, and slowly.
+MOST_ARTICLE_ELEMENTS = 20_000
+MOST_ARTICLE_CHARACTERS = 200_000
+_LEAST_CHROME = 0.02  # with a smaller share of links and marked regions, the page is a document
+_BODY_SHARE = 2 / 3
+_MOST_STRAY = 1200  # characters; more than this beside the body is more of the article
+_GRAM = 6
+_NOT_A_LETTER = re.compile(r"[\W\d_]+")
 
 
-class _Context(NamedTuple):
-    """What an element inherits from those around it."""
-
-    skipped: bool = False
-    banner: bool = False  # in the page's own header, where only a heading counts
-    main: bool = False
-    article: bool = False
-    heading: bool = False
-    link: bool = False
+def html_prose(source: str) -> Document:
+    page = read_markup([source])
+    passages = _article(page, source) if _may_surround_an_article(page) else None
+    paragraphs = (passage.paragraph for passage in passages or page.content())
+    return Prose(rejoin_lines(paragraphs)).document()
 
 
-def html_prose(pieces: Iterable[str]) -> Document:
-    """The paragraphs and headings of a page: those in <main>, if it has any."""
-    parser = etree.HTMLParser(target=_PageReader(), encoding="utf-8", huge_tree=True)
-    parser.feed(b" ")  # lxml refuses to close a parser that was given nothing
-    for piece in pieces:
-        parser.feed(piece.encode("utf-8", "replace"))
-    prose: Document = parser.close()
-    return prose
-
-
-class _PageReader:
-    """An lxml parser target."""
-
-    def __init__(self) -> None:
-        self._elements = 0
-        self._contexts = [_Context()]
-        self._main, self._rest = Prose(), Prose()
-        self._lines: list[list[str]] = [[]]  # of the current paragraph, between <br> tags
-        self._linked = 0  # how many of its characters are in links
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self._elements += 1
-        check_markup(self._elements, len(self._contexts))
-        outer = self._contexts[-1]
-        if outer.skipped:
-            self._contexts.append(outer)
-            return
-        if _BLOCK.fullmatch(tag):
-            self._end_paragraph()
-        elif tag == "br":
-            self._lines.append([])
-        main = outer.main or tag == "main" or attributes.get("role") == "main"
-        context = _Context(
-            skipped=_is_furniture(tag, attributes),
-            banner=outer.banner or (tag == "header" and not outer.article),
-            main=main,
-            article=outer.article or main or tag in ("article", "section"),
-            heading=outer.heading or bool(_HEADING.fullmatch(tag)),
-            link=outer.link or (tag == "a" and "href" in attributes),
-        )
-        self._contexts.append(context)
-        if tag == "tr" and not context.skipped:
-            self._prose().start_row()
-
-    def end(self, tag: str) -> None:
-        if not self._contexts[-1].skipped and _BLOCK.fullmatch(tag):
-            self._end_paragraph()
-            if tag == "tr":
-                self._prose().end_row()
-        self._contexts.pop()
-
-    def data(self, text: str) -> None:
-        context = self._contexts[-1]
-        if not context.skipped:
-            self._lines[-1].append(text)
-            if context.link:
-                self._linked += _count_letters(text)
-
-    def close(self) -> Document:
-        self._end_paragraph()
-        main = self._main.document()
-        return main if main.text else self._rest.document()
-
-    def _prose(self) -> Prose:
-        return self._main if self._contexts[-1].main else self._rest
-
-    def _end_paragraph(self) -> None:
-        if self._lines == [[]]:
-            return
-        lines = (_SPACES.sub(" ", unwrap("".join(line))).strip(BLANKS) for line in self._lines)
-        paragraph = "\n".join(lines).strip()
-        context = self._contexts[-1]
-        if context.heading or not (context.banner or _is_menu(paragraph, self._linked)):
-            self._prose().add(paragraph, "heading" if context.heading else "paragraph")
-        self._lines, self._linked = [[]], 0
-
-
-def _is_furniture(tag: str, attributes: Mapping[str, str]) -> bool:
-    if _NOT_PROSE.fullmatch(tag):
-        return True
-    if not attributes or tag in ("html", "body", "main", "article"):
+def _may_surround_an_article(page: Page) -> bool:
+    characters = sum(len(passage.paragraph.text) for passage in page.passages)
+    if page.elements > MOST_ARTICLE_ELEMENTS or characters > MOST_ARTICLE_CHARACTERS:
         return False
-    names = attributes.get("class", "").split()
-    if tag in ("div", "ul", "table"):  # the id of a section or heading is just its title
-        names.append(attributes.get("id", ""))
-    return bool(
-        "hidden" in attributes
-        or _HIDDEN_STYLE.search(attributes.get("style", ""))
-        or _FURNITURE_ROLE.fullmatch(attributes.get("role", ""))
-        or any(map(_FURNITURE_NAME.fullmatch, names))
-    )
+    around = (passage for passage in page.passages if passage.is_link or passage.region)
+    return sum(len(passage.paragraph.text) for passage in around) > _LEAST_CHROME * characters
 
 
-def _is_menu(paragraph: str, linked: int) -> bool:
-    """Whether a paragraph is links and little else."""
-    return linked > 0 and linked > 0.8 * _count_letters(paragraph) and not is_terminated(paragraph)
+def _article(page: Page, source: str) -> list[Passage]:
+    """The title and the body. What the library takes from elsewhere on the page is an aside."""
+    known = set(_grams(_library_text(source)))
+    found = [passage for passage in page.passages if _is_among(passage, known)]
+    texts = {passage.paragraph.text for passage in found}
+    passages = page.content(found)
+    chosen = {
+        index: passage
+        for index, passage in enumerate(passages)
+        if passage.paragraph.text in texts and passage.paragraph.kind in PROSE_KINDS
+    }
+    if not chosen:
+        return []
+    nests = _body_nests(chosen)
+    body = _body_range(passages, chosen, nests)
+    titles = [index for index in range(body.start + 1) if passages[index].is_title]
+    title = titles[-1] if titles else body.start
+    extent = range(title, body.stop)
+    if sum(passage.size for index, passage in chosen.items() if index not in extent) > _MOST_STRAY:
+        extent = range(len(passages))
+    article = []
+    for index, passage in enumerate(passages):
+        is_chosen = passage.paragraph.text in texts
+        is_body = index in body and passage.nest in nests
+        if is_body or index == title or (is_chosen and index in extent):
+            article.append(passage)
+        elif is_chosen or index in body:
+            article.append(passage.marked("aside"))
+    return article
 
 
-def _count_letters(text: str) -> int:
-    return sum(map(str.isalnum, text))
+def _library_text(source: str) -> str:
+    with warnings.catch_warnings(action="ignore"):  # its downloader, never used, wants PySocks
+        import trafilatura
+
+    parser = HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    tree = etree.fromstring(source.encode("utf-8", "replace"), parser)
+    etree.strip_attributes(tree, "style")  # a script may reveal the article
+    found = trafilatura.extract(tree, fast=True, favor_precision=True, include_comments=False)
+    return found or ""
+
+
+def _body_nests(chosen: Mapping[int, Passage]) -> set[int]:
+    """The fewest kinds of container that hold most of the chosen text."""
+    sizes: Counter[int] = Counter()
+    for passage in {passage.paragraph.text: passage for passage in chosen.values()}.values():
+        sizes[passage.nest] += passage.size
+    nests, missing = set(), _BODY_SHARE * sizes.total()
+    for nest, size in sizes.most_common():
+        nests.add(nest)
+        if (missing := missing - size) <= 0:
+            break
+    return nests
+
+
+def _body_range(
+    passages: Sequence[Passage], chosen: Mapping[int, Passage], nests: set[int]
+) -> range:
+    """From the first chosen passage in these nests to the last, with their unchosen neighbours."""
+    body = [index for index, passage in chosen.items() if passage.nest in nests]
+    start, stop = body[0], body[-1] + 1
+    while start and passages[start - 1].nest in nests:
+        start -= 1
+    while stop < len(passages) and passages[stop].nest in nests:
+        stop += 1
+    return range(start, stop)
+
+
+def _is_among(passage: Passage, known: set[str]) -> bool:
+    grams = list(_grams(passage.paragraph.text))
+    return not passage.is_link and 2 * sum(gram in known for gram in grams) > len(grams)
+
+
+def _grams(text: str) -> Iterator[str]:
+    letters = _NOT_A_LETTER.sub("", text)
+    return (letters[start : start + _GRAM] for start in range(len(letters) - _GRAM + 1))

@@ -1,16 +1,17 @@
-"""Read the prose of Markdown, by rendering it block by block for the HTML reader."""
+"""Read the prose of Markdown, by rendering it for the HTML reader."""
 
 import re
 from collections.abc import Iterator
-from html import escape
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from kse_edge.runtime.documents.html import html_prose
+from kse_edge.runtime.documents.html_reader import read_markup
+from kse_edge.runtime.documents.markdown_dialect import dialect_parser, prepare, render_inline
+from kse_edge.runtime.documents.preformatted import preformatted_prose
+from kse_edge.runtime.documents.prose import Prose
 from kse_edge.runtime.splitting import Document
-from kse_edge.runtime.splitting.spans import is_wide
+from kse_edge.runtime.splitting.spans import is_terminated
 
 MAX_CHARACTERS = 2_000_000
 MAX_LINES = 100_000
@@ -19,17 +20,11 @@ MAX_PARAGRAPH = 100_000
 MAX_NESTING = 40
 _MAX_TOKENS = 300_000
 
-_FRONT_MATTER = re.compile(
-    r"\s*+(---|\+\+\+)[ \t]*\n(?:#.*\n|\n)*+[\w\"'-]+ ?[:=](?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)"
+_FENCED_OPENING = re.compile(
+    r"\s*+(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL
 )
+_SETTING = re.compile(r"[\w\"'][\w\"'. -]{0,40}(?::(?= |$)|=|：)")
 _EMBEDDED_IMAGE = re.compile(r"data:image/[\w+.-]{1,20};base64,[A-Za-z\d+/=]*")
-# CommonMark leaves these in the text: "**" beside Chinese punctuation, footnotes and task boxes.
-_LEFTOVER_MARKUP = re.compile(r"\*\*(?! )|\[\^[\w-]{1,30}\]:?|^\[(?:[ xX]|TOC|![A-Z]+)\]")
-_FORMATTING_TAG = re.compile(
-    r"<!--|</?(?:[abipsu]|abbr|br|center|code|del|div|em|font|img|ins|kbd|li|mark|r[pt]|ruby|small"
-    r"|span|strong|su[bp]|[ou]l)[\s/>]",
-    re.IGNORECASE,
-)
 
 
 class _BoundedTokens(list[Token]):
@@ -44,61 +39,46 @@ class _BoundedTokens(list[Token]):
 
 
 def markdown_prose(text: str) -> Document:
-    """The paragraphs and headings, without code, formulas, front matter or markup."""
+    """The blocks, without code, front matter or markup."""
     text = _EMBEDDED_IMAGE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     if text.count("\n") > MAX_LINES or len(text) > MAX_CHARACTERS:
         raise _too_much(f"more than {MAX_LINES:,} lines or {MAX_CHARACTERS:,} characters")
-    if front_matter := _FRONT_MATTER.match(text):
-        text = text[front_matter.end() :]
-    return html_prose(_render(text))
+    if (opening := _FENCED_OPENING.match(text)) and _is_front_matter(opening[2]):
+        text = text[opening.end() :]
+    page = read_markup(["".join(_render(prepare(text)))])
+    return Prose(passage.paragraph for passage in page.content()).document()
+
+
+def _is_front_matter(text: str) -> bool:
+    """Whether the text between two opening rules is settings, unlike "Note: it stops today."."""
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    settings = [line for line in lines if line[0] not in " \t#-[]{}"]
+    if not (settings and all(map(_SETTING.match, settings))):
+        return False
+    return any(line[0].islower() or not is_terminated(line) for line in settings)
 
 
 def _render(text: str) -> Iterator[str]:
-    parser = _parser()
+    parser = dialect_parser(text, MAX_NESTING + 4)
     tokens = _BoundedTokens()
     references: dict[str, Any] = {}
     parser.block.parse(text, parser, references, tokens)
     parser.options["maxNesting"] = 8  # deeper inline markup stays as text; each level costs time
     for token in tokens:
-        if token.type == "inline" or _is_indented_prose(token):
+        # Prose is often indented by four spaces, which Markdown takes for code.
+        is_indented = token.type == "code_block" and bool(preformatted_prose(token.content))
+        if token.type == "inline" or is_indented:
             if len(token.content) > MAX_PARAGRAPH:
                 raise _too_much(f"a paragraph of more than {MAX_PARAGRAPH:,} characters")
-            if not (token.content.startswith("$$") and token.content.endswith("$$")):
-                inline = parser.renderInline(token.content, references)
-                yield inline if token.type == "inline" else f"<p>{inline}</p>"
+            for paragraph in token.content.split("\n\n"):
+                inline = render_inline(parser, paragraph, references)
+                yield f"<p>{inline}</p>" if is_indented else inline
         elif token.type == "html_block":
             yield token.content
         elif token.nesting:
             yield f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>"
         else:
             yield "<hr>"  # code still parts the text around it
-
-
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 4})
-    parser.enable(["table", "strikethrough"])
-    parser.add_render_rule("text", _render_text)
-    parser.add_render_rule("html_inline", _render_inline_tag)
-    # Without addresses: one long reference, used many times, would grow to gigabytes.
-    parser.add_render_rule("link_open", lambda *_: "<a href>")
-    parser.add_render_rule("image", lambda *_: "")
-    return parser
-
-
-def _render_text(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
-    return escape(_LEFTOVER_MARKUP.sub("", tokens[index].content))
-
-
-def _render_inline_tag(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
-    """Other tags are text: "List<T>", or a stray "<script>" that would swallow the rest."""
-    tag = tokens[index].content
-    return tag if _FORMATTING_TAG.match(tag) else escape(tag)
-
-
-def _is_indented_prose(token: Token) -> bool:
-    """Chinese paragraphs are often indented by four spaces, which Markdown takes for code."""
-    content = token.content.strip()
-    return token.type == "code_block" and is_wide(content[:1]) and content[-1] in "。！？”」"
 
 
 def _too_much(what: str) -> ValueError:

@@ -1,57 +1,80 @@
 """Collect the paragraphs and tables of a marked-up document as text and blocks."""
 
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kse_edge.runtime.splitting import unwrap
 from kse_edge.runtime.splitting.blocks import Block, Document, Kind
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, columns, is_terminated
 
-MAX_DEPTH = 1000
 MAX_ELEMENTS = 1_500_000
 _WIDEST_LABEL = 80
-_MOST_CELLS = 100  # a longer row lays out a page
+MOST_CELLS = 100  # a longer row lays out a page
+_BULLET = re.compile(r"[-–•·●○■□◆◇▪▶►➢]|\(?[a-z]\)")
+
+
+class Paragraph(NamedTuple):
+    """A block that has no offsets yet."""
+
+    text: str
+    kind: Kind = "paragraph"
+    level: int = 0
 
 
 class Prose:
     """Blocks in reading order, joined by blank lines."""
 
-    def __init__(self) -> None:
-        self._blocks: list[tuple[str, Kind, int]] = []
-        self._row_starts: list[int] = []
+    def __init__(self, paragraphs: Iterable[Paragraph] = ()) -> None:
+        self._texts: list[str] = []
+        self._blocks: list[Block] = []
+        self.next_offset = 0
+        self.extend(paragraphs)
 
     def add(self, text: str, kind: Kind = "paragraph", level: int = 0) -> None:
         """Add a block. A heading loses its final stop, so that the bare text shows it too."""
         text = text.strip(BLANKS)
-        if kind == "heading":
-            text = text.rstrip(STOPS)
+        if kind == "heading" and text:
+            if columns(text) > _WIDEST_LABEL and text[-1] in "。.":  # prose in a heading's style
+                kind, level = "paragraph", 0
+            else:
+                text = unwrap(text).rstrip(STOPS)
         if text:
-            self._blocks.append((text, kind, level))
+            self._texts.append(text)
+            self._blocks.append(Block(self.next_offset, self.next_offset + len(text), kind, level))
+            self.next_offset += len(text) + 2
 
-    def start_row(self) -> None:
-        self._row_starts.append(len(self._blocks))
-
-    def end_row(self) -> None:
-        """Put a row of labels and figures on one line. Cells with sentences stay paragraphs."""
-        start = self._row_starts.pop()
-        if 1 < len(self._blocks) - start <= _MOST_CELLS:
-            cells = [text for text, *_ in self._blocks[start:]]
-            if all(map(_is_label, cells)):
-                row = " | ".join(cells).replace("\n", " ")
-                self._blocks[start:] = [(f"| {row} |", "row", 0)]
+    def extend(self, paragraphs: Iterable[Paragraph]) -> None:
+        for paragraph in paragraphs:
+            self.add(*paragraph)
 
     def document(self) -> Document:
-        blocks = []
-        start = 0
-        for text, kind, level in self._blocks:
-            blocks.append(Block(start, start + len(text), kind, level))
-            start += len(text) + 2
-        return Document("\n\n".join(text for text, *_ in self._blocks), blocks)
+        return Document("\n\n".join(self._texts), self._blocks)
 
 
-def check_markup(elements: int, depth: int) -> None:
-    """Refuse a document as soon as its element count or nesting passes a limit."""
-    if elements > MAX_ELEMENTS:
-        raise ValueError(f"more than {MAX_ELEMENTS:,} elements; split it up, or save it as text")
-    if depth > MAX_DEPTH:
-        raise ValueError(f"elements are nested more than {MAX_DEPTH} deep; save it as plain text")
+def joined_row(cells: Sequence[Sequence[Paragraph]]) -> Paragraph | None:
+    """A row of labels and figures, on one line. Cells with sentences are left as paragraphs."""
+    cells = [cell for cell in cells if cell]
+    if len(cells) < 2 or sum(map(len, cells)) > MOST_CELLS:
+        return None
+    if (
+        len(cells) == 2
+        and len(cells[0]) == len(cells[1]) == 1
+        and _BULLET.fullmatch(cells[0][0].text)
+    ):
+        return Paragraph(cells[1][0].text, "item", 1)
+    if not all(_is_label(paragraph) for cell in cells for paragraph in cell):
+        return None
+    texts = (unwrap("\n".join(paragraph.text for paragraph in cell)) for cell in cells)
+    return Paragraph(f"| {' | '.join(texts)} |", "row")
 
 
-def _is_label(cell: str) -> bool:
-    return columns(cell[: _WIDEST_LABEL + 1]) <= _WIDEST_LABEL and not is_terminated(cell)
+def row_paragraphs(cells: Sequence[Sequence[Paragraph]]) -> list[Paragraph]:
+    row = joined_row(cells)
+    return [row] if row else [paragraph for cell in cells for paragraph in cell]
+
+
+def _is_label(paragraph: Paragraph) -> bool:
+    text, kind, _ = paragraph
+    fits = columns(text[: _WIDEST_LABEL + 1]) <= _WIDEST_LABEL
+    return fits and kind not in ("heading", "item") and not is_terminated(text)

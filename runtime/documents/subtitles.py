@@ -1,0 +1,142 @@
+"""Read SRT and WebVTT subtitles as running text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from html import unescape
+from itertools import pairwise
+from typing import NamedTuple
+
+from kse_edge.runtime.documents.prose import Prose
+from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.splitting.blocks import Cue, Kind
+from kse_edge.runtime.splitting.spans import BLANKS, is_terminated
+from kse_edge.runtime.splitting.wraps import Unwrapped
+
+MAX_LINES = 400_000
+_TIME = r"(?:(\d{1,3}):)?(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
+_TIMING = re.compile(rf"^[ \t]*+{_TIME}[ \t]*+--?>[ \t]*+{_TIME}.*", re.MULTILINE)
+_VOICE = re.compile(r"<v[.\w]{0,40} ([^<>]{1,60})>")
+_MARKUP = re.compile(
+    r"<rt>[^<]*+|</?(?:[bciusv]|font|lang|rt|ruby)(?:[ .][^<>]*+)?>|<[\d:.]++>|\{\\[^{}]*+\}",
+    re.IGNORECASE,
+)
+_SOUND = re.compile(r"-? ?(?:[(（\[【][^()（）\[\]【】]{1,40}[)）\]】]|[♪♫ ]+)")
+_NEW_SPEAKER = re.compile(r"(?:[-–] |-(?=[^\d-])|>> ?)")
+_NAME = re.compile(r"[^:：,，.。]{1,30}(?:: |：)")
+_HAN = re.compile("[\u4e00-\u9fff]")
+_FULL_STOP = re.compile(r"。|(?<!\.)\.(?![.\w])")
+_PAUSE, _LONG_PAUSE = 2.0, 6.0  # seconds that end a paragraph: after a stop, and anywhere
+
+
+class _Subtitle(NamedTuple):
+    lines: list[str]
+    appears: float
+    vanishes: float
+
+
+def subtitle_prose(text: str) -> Document:
+    text = re.sub(r"\r*+\n|\r++", "\n", text)
+    if text.count("\n") > MAX_LINES:
+        raise ValueError(f"the subtitles have more than {MAX_LINES:,} lines; split them up")
+    subtitles = list(_subtitles(text))
+    if not subtitles and text.strip() and not text.lstrip().startswith("WEBVTT"):
+        raise ValueError("no time code such as 00:00:01,000 --> 00:00:02,000; save it as .txt")
+    prose = Prose()
+    cues: list[Cue] = []
+    for track, is_translation in zip(_tracks(subtitles), (False, True), strict=False):
+        track = list(_without_repeats(track))
+        stops = sum(any(map(_FULL_STOP.search, subtitle.lines)) for subtitle in track)
+        has_sentences = 10 * stops >= len(track)
+        # An item is prose with no final stop, which the splitter would not take for a heading.
+        kind: Kind = "aside" if is_translation else "paragraph" if has_sentences else "item"
+        for passage in _passages(track) if has_sentences else ([each] for each in track):
+            lines = [(line, subtitle) for subtitle in passage for line in subtitle.lines]
+            joined = Unwrapped([(0, line) for line, _ in lines])
+            for start, (_, subtitle) in zip(joined.line_starts, lines, strict=True):
+                cues.append(Cue(prose.next_offset + start, subtitle.appears, subtitle.vanishes))
+            prose.add(joined.text, kind, int(kind == "item"))
+    return replace(prose.document(), cues=cues)
+
+
+def _subtitles(text: str) -> Iterator[_Subtitle]:
+    is_vtt = text.lstrip().startswith("WEBVTT")
+    for timing, following in pairwise([*_TIMING.finditer(text), None]):
+        assert timing
+        body = text[timing.end() : following and following.start()]
+        if is_vtt:
+            body = body.partition("\n\n")[0]  # a note, or the next cue's name, may follow
+        elif following:
+            rest, _, last = body.rstrip().rpartition("\n")
+            is_counter = last.strip(BLANKS).isdigit() and _is_counter(body, rest)
+            body = rest if is_counter else body
+        body = unescape(_MARKUP.sub("", _VOICE.sub(r"\1: ", body)))
+        lines = [" ".join(line.split()).strip(BLANKS) for line in body.split("\n")]
+        lines = [line for line in lines if line and not _SOUND.fullmatch(line)]
+        yield _Subtitle(lines, _seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]))
+
+
+def _is_counter(body: str, before: str) -> bool:
+    """Whether a number that ends a cue's text belongs to the next cue, and is not spoken."""
+    return before.rstrip(" \t").endswith("\n") or not body.endswith("\n\n")
+
+
+def _seconds(*parts: str | None) -> float:
+    hours, minutes, seconds, fraction = (part or "0" for part in parts)
+    return float(f"{3600 * int(hours) + 60 * int(minutes) + int(seconds)}.{fraction}")
+
+
+def _tracks(subtitles: list[_Subtitle]) -> list[list[_Subtitle]]:
+    """Where most cues are in both Chinese and English, the upper language and then the lower."""
+    both = [each for each in subtitles if len({_is_chinese(line) for line in each.lines}) == 2]
+    if 2 * len(both) <= len(subtitles):
+        return [subtitles]
+    chinese_first = 2 * sum(_is_chinese(each.lines[0]) for each in both) >= len(both)
+    upper, lower = [], []
+    for subtitle in subtitles:
+        lines = subtitle.lines
+        chinese = [_is_chinese(line) for line in lines]
+        # A line of the Chinese may be a bare name or number, and so look like the English.
+        cut = chinese.count(chinese_first) if len(set(chinese)) == 2 else (len(lines) + 1) // 2
+        upper.append(subtitle._replace(lines=lines[:cut]))
+        lower.append(subtitle._replace(lines=lines[cut:]))
+    return [upper, lower]
+
+
+def _is_chinese(line: str) -> bool:
+    return bool(_HAN.search(line))
+
+
+def _without_repeats(track: list[_Subtitle]) -> Iterator[_Subtitle]:
+    """Rolling captions show each line twice, and meeting transcripts name each cue's speaker."""
+    shown = _Subtitle([""], 0, 0)
+    speaker = ""
+    for subtitle in track:
+        if not subtitle.lines:
+            continue
+        rolls = subtitle.lines[0] == shown.lines[-1] and subtitle.appears - shown.vanishes < 0.05
+        lines, shown = subtitle.lines[rolls:], subtitle
+        if lines and (name := _NAME.match(lines[0])):
+            if name[0] == speaker:
+                lines[0] = lines[0][name.end() :].strip(BLANKS) or lines[0]
+            speaker = name[0]
+        if lines:
+            yield subtitle._replace(lines=lines)
+
+
+def _passages(track: list[_Subtitle]) -> Iterator[list[_Subtitle]]:
+    """Runs of speech, a line at a time, that end at a pause or a change of speaker."""
+    passage: list[_Subtitle] = []
+    for subtitle in track:
+        for line in subtitle.lines:
+            dash = _NEW_SPEAKER.match(line)
+            if passage:
+                pause = subtitle.appears - passage[-1].vanishes
+                ended = is_terminated(passage[-1].lines[0])
+                if dash or pause > _LONG_PAUSE or (ended and (pause > _PAUSE or _NAME.match(line))):
+                    yield passage
+                    passage = []
+            if spoken := line[dash.end() if dash else 0 :].strip(BLANKS):
+                passage.append(subtitle._replace(lines=[spoken]))
+    if passage:
+        yield passage
