@@ -16,12 +16,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from itertools import cycle, islice
 from pathlib import Path
 
 from kse_edge import Extractor
 from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE
+from kse_edge.runtime.output.results import sentence_objects
 from kse_edge.runtime.records.rows import read_records
 
 MAX_MEMORY_MIB = 350
@@ -35,7 +35,7 @@ class Load:
 
     def __init__(self, port: int, texts: list[str]) -> None:
         self._port = port
-        self._requests = cycle(enumerate(map(_request, texts)))
+        self._requests = cycle(enumerate(map(text_request, texts)))
         self.answers: Counter[tuple[int, int, bytes]] = Counter()  # document, status, body
         self.latencies: list[float] = []
         self.seconds = 0.0
@@ -50,23 +50,32 @@ class Load:
         while (sent := time.perf_counter()) < deadline:
             index, request = next(self._requests)
             writer.write(request)
-            head = await reader.readuntil(b"\r\n\r\n")
-            body = await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
-            self.answers[index, int(head.split()[1]), body] += 1
+            self.answers[index, *await read_answer(reader)] += 1
             self.latencies.append(time.perf_counter() - sent)
         writer.close()
 
 
-def _request(text: str) -> bytes:
-    body = json.dumps({"text": text}).encode()
-    head = "POST /v1/extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+def post(route: str, media_type: str, body: bytes) -> bytes:
+    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {media_type}\r\n"
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
 
+def text_request(text: str) -> bytes:
+    body = json.dumps({"text": text}, ensure_ascii=False).encode()
+    return post("/v1/extract", "application/json", body)
+
+
+async def read_answer(reader: asyncio.StreamReader) -> tuple[int, bytes]:
+    head = await reader.readuntil(b"\r\n\r\n")
+    body = await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
+    return int(head.split()[1]), body
+
+
 @contextmanager
-def running_server(model: Path) -> Iterator[tuple[int, int]]:
+def running_server(model: Path, threads: int) -> Iterator[tuple[int, int]]:
     """Its process id and its port."""
     command = [sys.executable, "-m", "kse_edge", "serve", "--port", "0", "--model", str(model)]
+    command += ["--threads", str(threads)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr is not None
@@ -86,11 +95,13 @@ def library_speed(extractor: Extractor, texts: list[str]) -> float:
     return sum(map(len, texts)) / (time.perf_counter() - started)
 
 
-def measure(model: Path, texts: list[str], clients: int, seconds: float) -> bool:
-    extractor = Extractor.load(model)
-    expected = [list(map(asdict, sentences)) for sentences in extractor.extract_many(texts)]
+def measure(
+    model: Path, threads: int | None, texts: list[str], clients: int, seconds: float
+) -> bool:
+    extractor = Extractor.load(model, threads=threads)
+    expected = [sentence_objects(sentences) for sentences in extractor.extract_many(texts)]
     library_speeds = []
-    with running_server(model) as (pid, port):
+    with running_server(model, extractor.threads) as (pid, port):
         load = Load(port, texts)
         for _ in range(ROUNDS):
             library_speeds.append(library_speed(extractor, texts))
@@ -119,6 +130,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="JSONL or CSV")
     parser.add_argument("--model", type=Path, default=DEFAULT_BUNDLE)
+    parser.add_argument("--threads", type=int)
     parser.add_argument("--text-field", default="text")
     parser.add_argument("--documents", type=int, default=200)
     parser.add_argument("--clients", type=int, default=32)
@@ -126,7 +138,7 @@ def main() -> None:
     args = parser.parse_args()
     records = islice(read_records(args.corpus, columns=[args.text_field]), args.documents)
     texts = [record.fields[args.text_field] for record in records]
-    sys.exit(0 if measure(args.model, texts, args.clients, args.seconds) else 1)
+    sys.exit(0 if measure(args.model, args.threads, texts, args.clients, args.seconds) else 1)
 
 
 if __name__ == "__main__":

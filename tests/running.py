@@ -77,10 +77,10 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving(*options):
+def serving(*options, **process_options):
     command = [*COMMAND, "serve", "--port", "0", "--threads", "1", *options]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **process_options
     ) as process:
         try:
             first_line = process.stdout.readline()

@@ -1,11 +1,10 @@
-import http.client
 import json
 import select
-import threading
-from contextlib import ExitStack, closing, contextmanager
+import socket
+from contextlib import ExitStack, closing
 
 import pytest
-from fastapi import HTTPException
+from asking import FILE_ROUTE, LONG_TEXT, ask, receive, send, upload
 from running import (
     NOTICE,
     SENTENCES,
@@ -16,12 +15,7 @@ from running import (
     serving,
 )
 
-from kse_edge import Extractor
-from kse_edge.runtime.options import Options
 from kse_edge.runtime.server import limits
-from kse_edge.runtime.server.scheduler import Job, Scheduler
-
-LONG_TEXT = "".join(f"第{n}号监测站的水位今天保持平稳，值班人员完成了巡查。" for n in range(200))
 
 
 @pytest.fixture(scope="module")
@@ -29,24 +23,6 @@ def server(tmp_path_factory):
     model = narrow_bundle(tmp_path_factory.mktemp("bundle"))
     with serving("--model", model, "--allow-host", "keys.example") as running:
         yield running
-
-
-def send(server, body=None, path="/v1/extract", **headers):
-    """Start a request. A dict is sent as JSON, and an iterator in chunks."""
-    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=120)
-    body = json.dumps(body) if isinstance(body, dict) else body
-    connection.request("GET" if body is None else "POST", path, body, headers)
-    return connection
-
-
-def receive(connection):
-    with closing(connection):
-        response = connection.getresponse()
-        return response.status, json.loads(response.read())
-
-
-def ask(*arguments, **options):
-    return receive(send(*arguments, **options))
 
 
 @pytest.mark.parametrize(
@@ -57,11 +33,16 @@ def ask(*arguments, **options):
         {"max_chars": 500},
         {"ratio": 1},
         {"unit": "clause", "order": "document"},
+        {"query": "几点闭馆", "top_k": 1},
+        {"query": "几点闭馆", "min_score": 0.001},
+        {"per_section": 1},
     ],
 )
 def test_one_text(server, options):
-    answer = {"source": "text", "sentences": expected(NOTICE, **options)}
-    assert ask(server, {"text": NOTICE, **options}) == (200, answer)
+    text = f"一、开放时间\n\n{NOTICE}\n\n二、停车\n\n地下车库下周起关闭维修，请读者改乘公交。"
+    answer = {"source": "text", "sentences": expected(text, **options)}
+    assert answer["sentences"]
+    assert ask(server, {"text": text, **options}) == (200, answer)
 
 
 def test_a_batch_goes_on_past_a_refused_text(server):
@@ -91,7 +72,10 @@ def test_concurrent_clients_each_get_their_own_answer(server):
 
 def test_health_and_openapi(server):
     assert ask(server, path="/health")[1]["status"] == "ok"
-    operation = ask(server, path="/openapi.json")[1]["paths"]["/v1/extract"]["post"]
+    paths = ask(server, path="/openapi.json")[1]["paths"]
+    form = paths["/v1/extract/file"]["post"]["requestBody"]["content"]["multipart/form-data"]
+    assert {"file", "query", "text_field"} <= form["schema"]["properties"].keys()
+    operation = paths["/v1/extract"]["post"]
     assert (
         "top_k" in operation["requestBody"]["content"]["application/json"]["schema"]["properties"]
     )
@@ -112,6 +96,10 @@ BAD_BODIES = [
     ({"text": "secret", "top_k": True}, 422, "top_k: "),
     ({"text": "secret", "ratio": float("nan")}, 422, "ratio: "),
     ({"text": "secret", "unit": "secret\ud800"}, 422, "unit: "),
+    ({"text": "secret", "per_section": 0}, 422, "per_section: "),
+    ({"text": "secret", "query": "？"}, 422, "no words"),
+    ({"text": "secret", "query": "secret" * 100}, 422, "query: "),
+    ({"text": "secret", "query": "secret", "min_score": 2}, 422, "between 0 and 1"),
     ({"text": f"secret {UNREADABLE}"}, 422, "cannot read"),
     ({"texts": ["secret"] * (limits.MAX_BATCH_TEXTS + 1)}, 413, "at most"),
 ]
@@ -182,66 +170,12 @@ def test_sigterm_finishes_requests_and_nothing_was_logged():
             ask(server, body, path="/v1/extract?text=secret")
         send(server, b'{"text": "secret', **{"Content-Length": "99"}).close()
         send(server, {"text": f"secret{NOTICE}"}).close()
+        receive(upload(server, "secret.pdf", b"%PDF-secret"))
+        ask(server, b"secret", FILE_ROUTE, **{"Content-Type": "multipart/form-data; boundary=b"})
+        with socket.create_connection(("127.0.0.1", server.port)) as garbled:
+            garbled.sendall(b"secret\r\n\r\n")
         pending = send(server, {"text": LONG_TEXT})
         ask(server, path="/health")  # by now, the server has begun to read the other request
         server.process.terminate()
         assert receive(pending)[1]["sentences"] == expected(LONG_TEXT)
         assert (server.process.wait(60), server.process.stdout.read()) == (0, "")
-
-
-@contextmanager
-def occupied(scheduler, text):
-    """Hold the worker of the text's lane, as a slow document would."""
-    started, release = threading.Event(), threading.Event()
-    scheduler.submit(Job([text], Options(), lambda _: (started.set(), release.wait())))
-    started.wait()
-    try:
-        yield
-    finally:
-        release.set()
-
-
-def submit(scheduler, text, render=len):
-    job = Job([text], Options(), render)
-    scheduler.submit(job)
-    return job.answer
-
-
-def test_a_full_queue_of_long_texts_refuses_more_and_lets_short_ones_pass():
-    scheduler, long_text = Scheduler(Extractor.load(threads=1)), " " * limits.LANE_CHARS[-1]
-    with occupied(scheduler, long_text):
-        waiting = [submit(scheduler, long_text) for _ in range(limits.MAX_QUEUED_REQUESTS)]
-        with pytest.raises(HTTPException, match="503"):
-            submit(scheduler, long_text)
-        assert submit(scheduler, NOTICE).result(60) == 1
-        assert all(answer.cancel() for answer in waiting)
-
-
-def test_a_short_text_is_scored_between_the_parts_of_a_long_one():
-    extractor, sizes, short_answers = Extractor.load(threads=1), [], []
-    log_probs = extractor.model.log_probs
-
-    def recording(windows):
-        sizes.append(len(windows))
-        if len(sizes) == 1:
-            short_answers.append(submit(scheduler, NOTICE))
-        return log_probs(windows)
-
-    extractor.model.log_probs = recording
-    scheduler = Scheduler(extractor)
-    assert submit(scheduler, LONG_TEXT * 2).result(120) == short_answers[0].result(120) == 1
-    assert 0 < sizes.index(1) < len(sizes) - 1
-
-
-def test_a_withdrawn_job_is_not_run():
-    scheduler, rendered = Scheduler(Extractor.load(threads=1)), []
-    with occupied(scheduler, ""):
-        submit(scheduler, NOTICE, rendered.append).cancel()
-        last = submit(scheduler, NOTICE)
-    assert (last.result(60), rendered) == (1, [])
-
-
-def test_a_crash_leaves_no_client_waiting():
-    scheduler = Scheduler(Extractor.load(threads=1))
-    assert isinstance(submit(scheduler, "", lambda _: 1 / 0).exception(60), ZeroDivisionError)
-    assert submit(scheduler, NOTICE).result(60) == 1

@@ -4,6 +4,7 @@ marked, and the rest shaded by score.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 
 from kse_edge.runtime.options import Options
@@ -28,8 +29,8 @@ _DOUBT = Words(
     "没有哪一句明确回答了这个问题，以下是最接近的。",
 )
 _MARKED = Words("chosen", "已选出")
-_SHADED = Words("the darker, the more important", "颜色越深越重要")
-_SHADED_FOR_QUESTION = Words("the darker, the more relevant", "颜色越深越相关")
+_SHADED = Words("bluer is more important", "越蓝越重要")
+_SHADED_FOR_QUESTION = Words("bluer is more relevant", "越蓝越相关")
 
 
 def page_opening() -> str:
@@ -49,6 +50,8 @@ def marked_article(
     """`number` keeps the anchors of one page's articles apart."""
     chosen, anchor = ranking.select(options), article_anchor(number)
     language = language_of(ranking.text)
+    if len(set(ranking.scored.candidates.sections)) == 1:  # a title, which places nothing
+        chosen = [replace(each, section=None) for each in chosen]
     parts = [
         f'<article id="{anchor}" lang="{language}">',
         f"<h2>{html_text(title)}</h2>" if title else "",

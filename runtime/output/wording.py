@@ -18,6 +18,10 @@ _LATIN_WORD = re.compile("[A-Za-z]+")
 _SAMPLE_CHARS = 20_000
 # The library's messages are written for a terminal. The first pattern that matches one rewords it.
 _CAUSES = {
+    "--text-field": Words(
+        "It is not clear which column holds the text. Give that column's name, and try again.",
+        "不确定正文在哪一列。请填写正文所在的列名，然后重试。",
+    ),
     "OCR": Words(
         "This PDF is a scan, or its text cannot be copied. Run text recognition (OCR) on it first.",
         "这个 PDF 是扫描件，或者其中的文字无法复制。请先做文字识别（OCR）。",

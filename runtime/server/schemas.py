@@ -1,7 +1,8 @@
 """The API's requests and answers."""
 
 import json
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -9,17 +10,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.ranking.budget import Order
 from kse_edge.runtime.ranking.results import KeySentence
+from kse_edge.runtime.records.entry import Entry
+from kse_edge.runtime.server.jobs import Job
 from kse_edge.runtime.server.limits import MAX_BATCH_TEXTS
+from kse_edge.runtime.splitting import Document
 from kse_edge.runtime.tokens.request import MAX_QUERY_CHARS, Unit
 
+Asked = TypeVar("Asked", bound="_Asked")
 
-class ExtractRequest(BaseModel):
-    """Give `text` or `texts`. Every budget that is given holds."""
 
+class _Asked(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    text: str | None = None
-    texts: Annotated[list[str], Field(max_length=MAX_BATCH_TEXTS)] | None = None
     top_k: int | None = Field(
         None, ge=1, description="Left out: 3, unless another budget is given. null: no limit."
     )
@@ -32,29 +34,58 @@ class ExtractRequest(BaseModel):
     order: Order = "rank"
 
     @model_validator(mode="after")
-    def _check_one_source(self) -> Self:
-        if (self.text is None) == (self.texts is None):
-            raise ValueError("give either text or texts")
+    def _check_options(self) -> Self:
         self.options()
         return self
 
-    def all_texts(self) -> list[str]:
-        return (self.texts or []) if self.text is None else [self.text]
-
     def options(self) -> Options:
-        top_k = self.top_k if "top_k" in self.model_fields_set else ...
-        return Options(top_k=top_k, **self.model_dump(exclude={"text", "texts", "top_k"}))
+        given = self.model_fields_set & _Asked.model_fields.keys()
+        return Options(**{name: getattr(self, name) for name in given})
+
+
+class _Texts(BaseModel):
+    text: str | None = None
+    texts: Annotated[list[str], Field(max_length=MAX_BATCH_TEXTS)] | None = None
+
+
+class ExtractRequest(_Asked, _Texts):
+    """Give `text` or `texts`. Every budget that is given holds."""
+
+    @model_validator(mode="after")
+    def _check_one_source(self) -> Self:
+        if (self.text is None) == (self.texts is None):
+            raise ValueError("give either text or texts")
+        return self
+
+    def job(self) -> Job:
+        named = [(f"texts[{index}]", text) for index, text in enumerate(self.texts or [])]
+        if self.text is not None:
+            named = [("text", self.text)]
+        entries = [Entry(source, Document(text)) for source, text in named]
+        return Job(entries, self.options(), is_batch=self.text is None)
+
+
+class FileRequest(_Asked):
+    """The fields of a form, beside `file`. An empty one counts as left out."""
+
+    model_config = ConfigDict(strict=False)
+
+    text_field: str | None = Field(None, description="The column or field that holds the text.")
+    encoding: str | None = Field(None, description="Left out, it is detected.")
 
 
 class Result(BaseModel):
     """Offsets count Unicode code points."""
 
     source: str
+    line: int | None = Field(None, description="Of a record in a file.")
+    fields: dict[str, Any] | None = Field(None, description="A record's other fields.")
     sentences: list[KeySentence]
 
 
 class Failure(BaseModel):
     source: str
+    line: int | None = None
     error: str
 
 
@@ -66,7 +97,7 @@ class Refusal(BaseModel):
     detail: str
 
 
-def parse_request(body: bytearray) -> ExtractRequest:
+def parse_request(body: bytes) -> ExtractRequest:
     """FastAPI's own refusals quote the input, so these are written here and never do."""
     try:
         content = json.loads(body)
@@ -75,16 +106,26 @@ def parse_request(body: bytearray) -> ExtractRequest:
         raise HTTPException(400, f"The body is not valid JSON ({where}).") from None
     except (RecursionError, ValueError):
         raise HTTPException(400, "The body must be a flat JSON object, in UTF-8.") from None
-    if not isinstance(content, dict) or content.keys() - _FIELDS:
-        raise HTTPException(422, f"The body must be an object with only: {', '.join(_FIELDS)}.")
-    if isinstance(texts := content.get("texts"), list) and len(texts) > MAX_BATCH_TEXTS:
+    texts = content.get("texts") if isinstance(content, dict) else None
+    if isinstance(texts, list) and len(texts) > MAX_BATCH_TEXTS:
         raise HTTPException(413, f"A batch holds at most {MAX_BATCH_TEXTS} texts. Split it.")
+    return _validate(ExtractRequest, content, "The body must be an object with only:")
+
+
+def parse_fields(fields: Mapping[str, object]) -> FileRequest:
+    given = {name: value for name, value in fields.items() if value != ""}
+    if given.get("top_k") == "null":
+        given["top_k"] = None
+    return _validate(FileRequest, given, "The form may have only: file,")
+
+
+def _validate(kind: type[Asked], content: object, only: str) -> Asked:
+    if not isinstance(content, dict) or content.keys() - kind.model_fields.keys():
+        raise HTTPException(422, f"{only} {', '.join(kind.model_fields)}.")
     try:
-        return ExtractRequest.model_validate(content)
+        return kind.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(map(str, first["loc"])) or "body"
-        raise HTTPException(422, f"{name}: {first['msg'].removeprefix('Value error, ')}.") from None
-
-
-_FIELDS = list(ExtractRequest.model_fields)
+        message = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise HTTPException(422, f"{name}: {message}.") from None
