@@ -78,6 +78,9 @@ def extract(
         str | None,
         Option("-q", "--query", metavar="QUESTION", help="Find the sentences that answer this."),
     ] = None,
+    query_field: Annotated[
+        str | None, Option(metavar="NAME", help="The field or column with each record's question.")
+    ] = None,
     top_k: Annotated[
         int | None,
         Option("-k", "--top-k", metavar="N", help="At most N sentences.  [default: 3]"),
@@ -105,12 +108,12 @@ def extract(
         Literal["text", "json", "jsonl", "html"] | None,
         Option("--format", help="[default: by --output's suffix; jsonl for records; else text]"),
     ] = None,
-    output: Annotated[
-        Path | None,
+    output_name: Annotated[
+        str | None,
         Option("-o", "--output", metavar="FILE", help="Write to a new file; run again to resume."),
     ] = None,
     text_field: Annotated[
-        str | None, Option(metavar="NAME", help="The JSONL field or CSV column with the text.")
+        str | None, Option(metavar="NAME", help="The field or column with each record's text.")
     ] = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Such as gb18030.  [default: detected]")
@@ -121,12 +124,14 @@ def extract(
 ) -> None:
     """Print the key sentences of documents or corpora.
 
-    Reads text, Markdown, HTML, DOCX and PDF files, folders of them, and JSONL, CSV or TSV records.
+    Reads text, Markdown, HTML, DOCX, PDF, PPTX, EPUB, e-mail and subtitle files, folders of them,
+    and records in JSONL, JSON, CSV, TSV or XLSX.
     A document that fails is reported and the rest go on; the exit status is then 3.
 
     \b
     Examples:
       kse-edge extract article.txt
+      kse-edge extract manual.pdf --query "How long is the warranty?"
       kse-edge extract report.pdf --ratio 0.1 -o report.html
       kse-edge extract news.jsonl --text-field body -o keys.jsonl
     """
@@ -144,13 +149,18 @@ def extract(
     )
     if everything and not options.wants_all:
         raise ValueError("--all cannot be combined with -k or another limit.")
-    inputs = find_inputs(paths or [], text_field, encoding, output)
+    if query is not None and query_field is not None:
+        raise ValueError("Give either --query or --query-field, not both.")
+    output = None if output_name is None or output_name == "-" else Path(output_name)
+    inputs = find_inputs(
+        paths or [], output, text_field=text_field, query_field=query_field, encoding=encoding
+    )
 
     from kse_edge.runtime.corpus.run import extract_corpus
     from kse_edge.runtime.extractor import Extractor
     from kse_edge.runtime.output.formats import choose_format
 
-    form = choose_format(format_name, output, inputs.is_corpus, inputs.any_records)
+    form = choose_format(format_name, output, inputs.name, inputs.is_corpus, inputs.any_records)
     extractor = Extractor.load(model, provider, threads)
     with console.exit_on_closed_pipe():
         raise typer.Exit(extract_corpus(extractor, inputs, options, form, output))

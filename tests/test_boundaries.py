@@ -21,6 +21,7 @@ CITATIONS = [
     "The virus spreads by air. 3, 7¦ Masks slow it.",
     "The dam held.¹,²¦ The town was spared.³⁻⁵¦ Repairs began.",
     "The dam held.[citation needed]¦ The town was spared.[a][note 2]¦ Repairs began.",
+    "The dam held. [3]¦ The town was spared.¦ [4] shows why. [5][6]",
     "So held Starke J.¦ 43 There is no doubt of it.",
     "The appeal fails.¦ 21 Both parties accept that.",
 ]

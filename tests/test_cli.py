@@ -2,10 +2,13 @@ import contextlib
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx2
+import lxml.html
 import pytest
 from running import (
     COMMAND,
@@ -94,8 +97,68 @@ def test_standard_input(arguments):
 
 
 def test_empty_text_gives_an_empty_result():
-    assert extract() == (0, "", "")
+    assert extract() == (0, "", "kse-edge: -: it has no sentences.\n")
     assert extract("--format", "json").rows == [{"source": "-", "sentences": []}]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--max-chars", 5], "no sentence fits --max-chars 5; the shortest has 13."),
+        (["--min-score", 1], "no sentence reaches --min-score 1."),
+    ],
+)
+def test_a_limit_that_leaves_nothing_is_named(flags, cause):
+    assert extract("notice.txt", *flags) == (0, "", f"kse-edge: notice.txt: {cause}\n")
+
+
+SECTIONS = f"# 时间\n\n{''.join(SENTENCES[:3])}\n\n# 其他\n\n{''.join(SENTENCES[3:])}"
+
+
+@pytest.mark.parametrize("format_name", ["text", "json", "jsonl", "html"])
+@pytest.mark.parametrize("asked", ["query", "min_score", "per_section"])
+def test_questions_and_limits_reach_every_format(asked, format_name):
+    path = Path("sections.md")
+    path.write_text(SECTIONS, "utf-8")
+    first, second, *_ = (each["score"] for each in expected(path))
+    value = {"query": "雨伞放在哪里？", "min_score": (first + second) / 2, "per_section": 1}[asked]
+    wanted = expected(path, **{asked: value})
+    assert wanted != expected(path)
+    out = extract(path, f"--{asked.replace('_', '-')}", value, "--format", format_name).out
+    if format_name.startswith("json"):
+        assert json.loads(out)["sentences"] == wanted
+    else:
+        is_page = format_name == "html"
+        found = lxml.html.fromstring(out).xpath("//li/a/text()") if is_page else out.splitlines()
+        assert found == [each["text"] for each in wanted]
+
+
+def test_a_terminal_gets_the_name_of_each_section():
+    Path("sections.md").write_text(SECTIONS, "utf-8")
+    _, shown = on_terminal("extract", "sections.md", "--per-section", "1", "--order", "document")
+    assert shown.splitlines()[::2] == ["时间", "其他"]
+
+
+def test_a_dash_as_the_output_is_standard_output():
+    assert extract("notice.txt", "-o", "-") == extract("notice.txt")
+    assert not Path("-").exists()
+
+
+@pytest.mark.parametrize("output", ["keys.txt", "keys.html"])
+@pytest.mark.parametrize("inputs", [["bad.txt"], ["bad.txt", "bad.txt"]])
+def test_a_failed_run_leaves_no_file(inputs, output):
+    Path("bad.txt").write_bytes(bytes(range(256)))
+    assert extract(*inputs, "-o", output).status == 1
+    assert sorted(path.name for path in Path().iterdir()) == ["bad.txt", "notice.txt"]
+
+
+def test_a_dropped_hub_connection_gets_a_message(monkeypatch):
+    def drop(*_):
+        raise httpx2.RemoteProtocolError("Server disconnected")
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", drop)
+    run = extract("notice.txt", "--model", "a/b")
+    assert (run.status, "download of a/b broke off" in run.err) == (1, True)
 
 
 def test_a_wrapped_sentence_takes_one_line():
@@ -117,6 +180,13 @@ def test_a_terminal_gets_a_progress_bar_for_a_corpus():
     assert "0/5" in shown
 
 
+def test_a_terminal_gets_a_progress_bar_for_one_long_document():
+    Path("long.txt").write_text("\n".join(f"第{n}号通知：{NOTICE}" for n in range(200)), "utf-8")
+    status, shown = on_terminal("extract", "long.txt", "--threads", "1", "-o", "keys.txt")
+    assert status == 0
+    assert re.search(r"\d+%\|.* left", shown)
+
+
 def test_no_arguments_on_a_terminal_asks_for_a_file():
     status, shown = on_terminal("extract")
     assert status == 1
@@ -135,6 +205,9 @@ def test_no_arguments_on_a_terminal_asks_for_a_file():
         (["notice.txt", "-k", 0], "at least 1"),
         (["notice.txt", "--ratio", "nan"], "above 0 and at most 1"),
         (["notice.txt", "--all", "-k", 2], "cannot be combined"),
+        (["notice.txt", "--query", ""], "has no words"),
+        (["notice.txt", "--query", "何时", "--query-field", "q"], "not both"),
+        (["notice.txt", "--query-field", "q"], "notice.txt: a document has no fields"),
         (["notice.txt", "-o", "keys.xlsx"], "no output format for .xlsx"),
         (["notice.txt", "-o", "nowhere/keys.txt"], "nowhere/keys.txt: No such file"),
     ],

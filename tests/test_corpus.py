@@ -1,11 +1,17 @@
 import gzip
 import json
 import os
+import select
+import signal
+import subprocess
 from itertools import count, islice
 from pathlib import Path
 
+import lxml.html
 import pytest
+import xlsxwriter
 from running import (
+    COMMAND,
     NOTICE,
     SENTENCES,
     expected,
@@ -85,10 +91,16 @@ def test_a_table_as_a_spreadsheet_saves_it(name, comma):
     assert (row["fields"], row["sentences"]) == ({"编号": "007"}, expected(NOTICE))
 
 
-def test_title_rows_need_the_text_field():
-    Path("c.csv").write_text(f"通知汇总\n\nid,text\n1,{NOTICE}\n", "utf-8")
-    assert "title rows" in extract("c.csv").err
-    assert extract("c.csv", "--text-field", "text").rows[0]["sentences"] == expected(NOTICE)
+@pytest.mark.parametrize(("column", "flags"), [("text", []), ("story", ["--text-field", "story"])])
+def test_a_header_is_found_below_title_rows(column, flags):
+    Path("c.csv").write_text(f"通知汇总\n\nid,{column}\n1,{NOTICE}\n", "utf-8")
+    [row] = extract("c.csv", *flags).rows
+    assert (row["line"], row["sentences"]) == (4, expected(NOTICE))
+
+
+def test_a_row_that_says_text_is_not_taken_for_the_header():
+    Path("c.csv").write_text("kind,story\ntext,Rain fell.\nimage,A river.\n")
+    assert "['kind', 'story']" in extract("c.csv").err
 
 
 def test_the_text_field_may_differ_in_case():
@@ -122,12 +134,100 @@ def test_an_unclear_text_field_gets_one_message(record, flags, names):
     assert "--text-field" in run.err
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_array_is_not_read_as_prose(indent):
-    Path("c.json").write_text(json.dumps([{"id": 1, "text": NOTICE}] * 2, indent=indent))
-    run = extract("c.json")
+def test_a_json_array_is_records():
+    Path("c.json").write_text(json.dumps([{"id": n, "text": NOTICE} for n in (7, 8)]))
+    found = [(row["line"], row["fields"], row["sentences"]) for row in extract("c.json").rows]
+    assert found == [(1, {"id": 7}, expected(NOTICE)), (2, {"id": 8}, expected(NOTICE))]
+
+
+def test_each_sheet_of_a_workbook_is_a_source():
+    with xlsxwriter.Workbook("c.xlsx") as book:
+        for name, column in [("一月", "正文"), ("说明", "备注"), ("二月", "内容")]:
+            book.add_worksheet(name).write_column(0, 0, [column, NOTICE])
+        book.add_worksheet("空")
+    run = extract("c.xlsx")
+    assert [(row["source"], row["line"], row["sentences"]) for row in run.rows] == [
+        (f"c.xlsx#{name}", 2, expected(NOTICE)) for name in ("一月", "二月")
+    ]
+    assert (run.status, "c.xlsx#说明: cannot tell" in run.err) == (3, True)
+
+
+def test_a_folders_json_is_read_only_when_it_is_wanted():
+    write_files("d/a.txt")
+    Path("d/b.json").write_text(json.dumps([{"text": NOTICE}]))
+
+    def sources(*flags):
+        return [row["source"] for row in extract("d", "--format", "jsonl", *flags).rows]
+
+    assert sources() == ["d/a.txt"]
+    assert sources("--text-field", "text") == ["d/a.txt", "d/b.json"]
+    Path("d/a.txt").unlink()
+    assert sources() == ["d/b.json"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("shape", ["{}\n", "[\n  {}]"])
+def test_json_on_standard_input_gets_a_hint(shape, encoding):
+    run = extract(stdin=shape.format(json.dumps({"text": NOTICE})).encode(encoding))
     assert (run.status, run.out) == (1, "")
-    assert "JSONL" in run.err
+    assert "--text-field" in run.err
+
+
+def test_numbers_that_json_lacks_do_not_reach_the_output():
+    Path("c.jsonl").write_text('{"a": NaN, "b": [-Infinity, 1e999, 1.5], "text": "Rain fell."}')
+    assert extract("c.jsonl").rows[0]["fields"] == {"a": None, "b": [None, "1e999", 1.5]}
+
+
+@pytest.mark.parametrize("header", ["", "t\n"], ids=["jsonl", "csv"])
+def test_each_piped_record_is_answered_before_the_next_arrives(header):
+    command = [*COMMAND, "extract", "--text-field", "t", "--threads", "1"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, **pipes) as process:
+        process.stdin.write(header.encode())
+        for sentence in SENTENCES[:3]:
+            process.stdin.write(f"{sentence if header else json.dumps({'t': sentence})}\n".encode())
+            assert select.select([process.stdout], [], [], 60)[0]
+            assert json.loads(process.stdout.readline())["sentences"][0]["text"] == sentence
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+
+
+def test_each_record_can_bring_its_own_query():
+    questions = ["几点闭馆？", " ", None, "雨伞放在哪里？", "问" * 600]
+    corpus = write_jsonl(Path("c.jsonl"), [{"q": each, "text": NOTICE} for each in questions])
+    run = extract(corpus, "--query-field", "q", "-k", 1)
+    assert [(row["fields"], row["sentences"]) for row in run.rows] == [
+        ({"q": each}, expected(NOTICE, query=each, top_k=1)) for each in questions[::3]
+    ]
+    assert run.status == 3
+    for fault in (
+        "c.jsonl:2: its 'q' is blank",
+        "c.jsonl:3: it has no 'q'",
+        "c.jsonl:5: The query",
+    ):
+        assert fault in run.err
+    report = extract(corpus, "--query-field", "q", "--format", "html").out
+    assert all(f"{each}</h3>" in report for each in questions[::3])
+
+
+def test_documents_that_give_no_sentence_are_counted():
+    corpus = write_jsonl(Path("c.jsonl"), [{"text": each} for each in ("……", NOTICE, NOTICE)])
+    run = extract(corpus, "--min-score", 1)
+    assert (run.status, [row["sentences"] for row in run.rows]) == (0, [[], [], []])
+    assert run.err.splitlines() == [
+        "kse-edge: c.jsonl:1: it has no sentences.",
+        "kse-edge: 3 of 3 documents gave no sentence.",
+    ]
+
+
+def test_the_report_of_a_folder_has_a_title_contents_and_the_failures():
+    write_files("notes/b.txt", "notes/c.txt")
+    Path("notes/a.txt").write_bytes(bytes(range(256)))
+    page = lxml.html.fromstring(extract("notes", "--format", "html").out)
+    assert page.findtext(".//title").startswith("notes")
+    assert [each.findtext("b") for each in page.find_class("failed")] == ["notes/a.txt"]
+    targets = [each.get("href") for each in page.xpath("//p[contains(@class, 'entry')]/a")]
+    assert targets == [f"#{each.get('id')}" for each in page.iter("article")] == ["#d1", "#d2"]
 
 
 def test_bad_records_are_reported_with_their_places():
@@ -137,7 +237,7 @@ def test_bad_records_are_reported_with_their_places():
     Path("c.jsonl").write_text("\n".join(lines))
     run = extract("c.jsonl")
     assert (run.status, [row["line"] for row in run.rows]) == (3, [2, 7, 8])
-    *failures, summary = run.err.splitlines()
+    *failures, summary = (line for line in run.err.splitlines() if "no sentence" not in line)
     assert [line.split(": ")[1] for line in failures] == [f"c.jsonl:{n}" for n in (1, 3, 5, 6)]
     assert "4 of 7" in summary
 

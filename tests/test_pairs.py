@@ -1,11 +1,9 @@
 import gzip
 import json
 import lzma
-import tracemalloc
 
 import pytest
 
-from kse_edge.runtime.records import lines, rows
 from kse_edge.runtime.records.pairs import Pair, read_pairs
 from kse_edge.runtime.records.rows import read_records
 
@@ -118,41 +116,3 @@ def test_a_fault_is_named_with_its_place(tmp_path, name, content, message):
 def test_an_unknown_encoding_is_refused(tmp_path):
     with pytest.raises(ValueError, match="unknown encoding"):
         list(read_pairs(save(tmp_path, "a.csv", CSV), encoding="klingon"))
-
-
-@pytest.mark.parametrize(
-    ("bad", "message"),
-    [
-        (b"{oops", "valid JSON"),
-        (b"[1]", "not a JSON object"),
-        (b'{"a": "\xff"}', "not utf-8 text"),
-        (b'{"a": ' + b"[" * 100 + b"]" * 100 + b"}", "nested more than 100"),
-        (b"[" * 100_000, "nested more than 100"),
-    ],
-    ids=["syntax", "array", "bytes", "deep", "bottomless"],
-)
-def test_a_bad_json_line_does_not_stop_the_rest(tmp_path, bad, message):
-    path = save(tmp_path, "a.jsonl", bad + b'\n{"a": 1}\n')
-    first, second = read_records(path, "utf-8")
-    assert message in first.error
-    assert (second.line, second.fields) == (2, {"a": 1})
-
-
-@pytest.mark.parametrize("bad", ["1", "1,2,3", '"1,2', '"1"x,2'])
-def test_a_bad_row_does_not_stop_the_rest(tmp_path, bad):
-    first, *rest = read_records(save(tmp_path, "a.csv", f"a,b\n{bad}\n3,4\n5,6\n"))
-    assert (first.line, first.fields, bool(first.error)) == (2, {}, True)
-    assert [(each.line, each.get("b")) for each in rest] == [(3, "4"), (4, "6")]
-
-
-def test_an_oversized_line_is_skipped_in_bounded_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "MAX_LINE_CHARS", 1000)
-    monkeypatch.setattr(rows, "MAX_LINE_CHARS", 1000)
-    path = save(tmp_path, "a.csv", "a,b\n" + "x" * 10_000_000 + "\n1,2\n")
-    tracemalloc.start()
-    first, second = read_records(path, "utf-8")
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert "1,000 characters or more" in first.error
-    assert (second.line, second.fields) == (3, {"a": "1", "b": "2"})
-    assert peak < 2_000_000

@@ -63,7 +63,13 @@ def test_a_killed_run_resumes_to_the_output_of_an_unbroken_one():
 
 @pytest.mark.parametrize(
     ("format_name", "step"),
-    [*(("json", step) for step in range(1, 7)), ("jsonl", 4), ("html", 4), ("text", 4)],
+    [
+        *(("json", step) for step in range(1, 7)),
+        ("jsonl", 4),
+        ("html", 3),
+        ("html", 4),
+        ("text", 4),
+    ],
 )
 def test_a_run_resumes_from_every_step(format_name, step):
     arguments = ["c.jsonl", "--format", format_name]
@@ -97,10 +103,24 @@ def assert_refused(cause, *flags):
     assert cause in run.err
 
 
-@pytest.mark.parametrize("flags", [["-k", 1], ["--unit", "clause"], ["--format", "json"]])
+@pytest.mark.parametrize(
+    "flags", [["-k", 1], ["--unit", "clause"], ["--format", "json"], ["--query", "何时"]]
+)
 def test_other_options_are_not_mixed_in(flags):
     interrupt_at_journal(4, "c.jsonl", "-o", OUTPUT)
     assert_refused("other options", *flags)
+
+
+def test_other_queries_are_not_mixed_in():
+    def write(question):
+        write_jsonl(Path("c.jsonl"), [{"q": question, "r": "谁？", "text": NOTICE}] * 4)
+
+    write("几点闭馆？")
+    interrupt_at_journal(4, "c.jsonl", "-o", OUTPUT, "--query-field", "q")
+    assert_refused("other options", "--query-field", "r")
+    assert_refused("other options")
+    write("雨伞在哪里？")
+    assert_refused("other inputs", "--query-field", "q")
 
 
 def test_changed_documents_are_not_mixed_in():

@@ -46,3 +46,10 @@ def _download(hub_id: str) -> Path:
             f"({type(error).__name__}). "
             f"If it is a checkpoint, make a bundle with: kse-edge export {hub_id} OUT"
         ) from error
+    except ValueError:
+        raise
+    except Exception as error:  # the hub's HTTP library has its own, and changes between releases
+        raise ConnectionError(
+            f"The download of {hub_id} broke off ({type(error).__name__}). "
+            "Check the connection and try again; finished files are kept."
+        ) from error

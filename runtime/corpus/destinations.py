@@ -6,7 +6,7 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -69,6 +69,12 @@ class ResumableFile:
             self._journal.finished = True
             self._save()
 
+    @property
+    def holds_results(self) -> bool:
+        if self._journal.finished:
+            return bool(self.tally.succeeded or not self.tally.failed)
+        return bool(self.tally.succeeded and self._size())
+
     def _save(self) -> None:
         journal = self._journal
         if not journal.output_size:
@@ -111,15 +117,27 @@ Destination = StandardOutput | ResumableFile
 
 @contextmanager
 def open_destination(path: Path | None, job: object) -> Iterator[Destination]:
-    """`job` is everything that shapes the results, apart from the documents."""
+    """`job` is everything that shapes the results, apart from the documents.
+
+    A run that gets no result leaves no new file behind.
+    """
     if path is None:
         yield StandardOutput()
         return
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} is not a regular file. Name one, or leave out --output.")
+    is_new = not os.path.lexists(path)
     with path.open("a+b") as file:
         _lock(path, file)
-        yield ResumableFile(path, file, zlib.crc32(ascii(job).encode()))
+        destination = ResumableFile(path, file, zlib.crc32(ascii(job).encode()))
+        try:
+            yield destination
+        finally:
+            if is_new and not destination.holds_results:
+                with suppress(OSError):  # it may hold what a full disk refused
+                    file.close()
+                path.unlink(missing_ok=True)
+                path.with_name(journal_name(path.name)).unlink(missing_ok=True)
 
 
 def _lock(path: Path, file: BinaryIO) -> None:

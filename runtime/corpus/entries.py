@@ -1,5 +1,6 @@
 """Read the inputs as one stream of documents, in which a fault takes its document's place."""
 
+import re
 import sys
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -9,49 +10,73 @@ from kse_edge.runtime.corpus.inputs import STDIN, Inputs
 from kse_edge.runtime.documents import MAX_FILE_BYTES, load_document, parse_document
 from kse_edge.runtime.output.console import as_typed
 from kse_edge.runtime.records.entry import Entry
-from kse_edge.runtime.records.lines import read_lines
-from kse_edge.runtime.records.rows import Record, read_records
+from kse_edge.runtime.records.record import USUAL_TEXT_FIELDS, Record
+from kse_edge.runtime.records.rows import read_records
 from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.tokens.request import check_query
 
-USUAL_TEXT_FIELDS = ("text", "content", "body", "正文", "内容", "文本")
 # A file in which this many records pass without the text field is refused as a whole.
 _SEARCHED_RECORDS = 1000
-_NAME_THE_FIELD = "name the text with --text-field, which also finds a header below title rows"
+_NAME_THE_FIELD = "name the text with --text-field"
+# After any byte-order mark; the NULs of UTF-16 are taken out first.
+_JSON_OPENING = re.compile(rb'[\xbb-\xff]{0,3}\s*(?:\[\s*)?\{\s*"[^"\n]{0,200}"\s*:')
 
 
 def read_entries(inputs: Inputs) -> Iterator[Entry]:
     for file in inputs.files:
-        source = as_typed(file)
-        try:
-            if inputs.holds_records(file):
-                yield from _record_entries(file, source, inputs)
-            else:
-                yield Entry(source, _document(file, inputs.encoding))
-        except OSError as error:
-            yield Entry(source, error=error.strerror or str(error))
-        except (ValueError, ImportError) as error:
-            yield Entry(source, error=str(error).removeprefix(f"{Path(file)} "))
+        yield from _with_fault(as_typed(file), file, _file_entries(file, inputs))
+
+
+def _with_fault(source: str, file: str, entries: Iterator[Entry]) -> Iterator[Entry]:
+    try:
+        yield from entries
+    except OSError as error:
+        yield Entry(source, error=error.strerror or str(error))
+    except (ValueError, ImportError) as error:
+        named = re.escape(str(_path(file)))
+        yield Entry(source, error=re.sub(f"^{named}[:,]? ", "", str(error)))
+
+
+def _file_entries(file: str, inputs: Inputs) -> Iterator[Entry]:
+    source, path = as_typed(file), _path(file)
+    if not inputs.holds_records(file):
+        if inputs.query_field is not None:
+            raise ValueError("a document has no fields for --query-field; ask with --query")
+        yield Entry(source, _document(file, inputs.encoding))
+    elif path.suffix.lower() == ".xlsx":
+        from kse_edge.runtime.records.xlsx import Workbook
+
+        book = Workbook(path)
+        for sheet in book.sheets:
+            name = f"{source}#{sheet}" if len(book.sheets) > 1 else source
+            records = book.records(sheet, inputs.columns)
+            yield from _with_fault(name, file, _record_entries(name, records, inputs))
+    else:
+        yield from _record_entries(
+            source, read_records(path, inputs.encoding, inputs.columns), inputs
+        )
+
+
+def _path(file: str) -> Path:
+    return Path("/dev/stdin" if file == STDIN else file)
 
 
 def _document(file: str, encoding: str | None) -> Document:
-    if file == STDIN:
-        return parse_document(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "", encoding)
-    return load_document(Path(file), encoding)
+    if file != STDIN:
+        return load_document(Path(file), encoding)
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if _JSON_OPENING.match(data[:1000].replace(b"\0", b"")):
+        raise ValueError(f"this is JSON, not prose; to read its records, {_NAME_THE_FIELD}")
+    return parse_document(data, "", encoding)
 
 
-def _record_entries(file: str, source: str, inputs: Inputs) -> Iterator[Entry]:
-    path = Path("/dev/stdin" if file == STDIN else file)
-    if path.suffix.lower() == ".json" and _is_array(path, inputs.encoding):
-        raise ValueError("a JSON array; turn it into JSONL, as with: jq -c '.[]'")
-    records = read_records(path, inputs.encoding, [inputs.text_field] if inputs.text_field else [])
+def _record_entries(source: str, records: Iterator[Record], inputs: Inputs) -> Iterator[Entry]:
     name, passed = _find_text_field(records, inputs.text_field)
     for record in chain(passed, records):
-        yield _record_entry(source, record, name)
-
-
-def _is_array(path: Path, encoding: str | None) -> bool:
-    first = next((line.text for line in read_lines(path, encoding) if not line.blank), "")
-    return first.lstrip().startswith("[")
+        try:
+            yield _record_entry(source, record, name, inputs.query_field)
+        except ValueError as error:
+            yield Entry(source, line=record.line, error=str(error))
 
 
 def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str, list[Record]]:
@@ -71,21 +96,32 @@ def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str,
         problem = (
             f"no text in a field {asked!r}" if asked else "cannot tell which field is the text"
         )
-        raise ValueError(f"{problem} among {repr(names)[:300]}; {_NAME_THE_FIELD}")
+        raise ValueError(
+            f"{problem} among {repr(names)[:300]}; {_NAME_THE_FIELD}, "
+            "which also finds a header below title rows"
+        )
     if passed:
         raise ValueError(
             f"no record can be read (line {passed[0].line}: {passed[0].error or 'it is empty'}); "
-            f"use JSONL, one object a line, or a table, and {_NAME_THE_FIELD}"
+            "use JSONL, a JSON array of objects or a table"
         )
     return "", []
 
 
-def _record_entry(source: str, record: Record, name: str) -> Entry:
-    text = record.get(name)
-    if isinstance(text, str):
-        # The name as this record spells it.
-        text_key = Record(record.line, {key: key for key in record.fields}).get(name)
-        others = {key: value for key, value in record.fields.items() if key != text_key}
-        return Entry(source, Document(text), record.line, others)
-    fault = f"it has no {name!r}" if text is None else f"its {name!r} is not a string"
-    return Entry(source, line=record.line, error=record.error or fault)
+def _record_entry(source: str, record: Record, text_field: str, query_field: str | None) -> Entry:
+    text, query = _string(record, text_field), None
+    if query_field is not None:
+        if not (query := _string(record, query_field)).strip():
+            raise ValueError(f"its {query_field!r} is blank")
+        check_query(query)
+    text_key = record.key(text_field)
+    others = {key: value for key, value in record.fields.items() if key != text_key}
+    return Entry(source, Document(text), record.line, others, query=query)
+
+
+def _string(record: Record, name: str) -> str:
+    value = record.get(name)
+    if isinstance(value, str):
+        return value
+    fault = f"it has no {name!r}" if value is None else f"its {name!r} is not a string"
+    raise ValueError(record.error or fault)

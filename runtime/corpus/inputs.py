@@ -15,6 +15,8 @@ from kse_edge.runtime.output.escaping import as_line
 
 STDIN = "-"
 RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".csv", ".tsv"})
+# Most such files in a folder of documents are settings or figures, with no text to read.
+_DATA_SUFFIXES = frozenset({".json", ".xlsx"})
 _COMPRESSED_SUFFIXES = {".gz", ".xz"}
 _READABLE_SUFFIXES = DOCUMENT_SUFFIXES | RECORD_SUFFIXES
 
@@ -24,19 +26,31 @@ class Inputs:
     """The files, in order, and how to read them."""
 
     files: list[str]
+    name: str = ""  # what the user called them
     from_folder: bool = False
     text_field: str | None = None
+    query_field: str | None = None
     encoding: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.text_field, self.query_field) if name is not None]
 
     def holds_records(self, file: str) -> bool:
         suffix = _suffix(file)
-        if suffix in RECORD_SUFFIXES or suffix == ".json":
+        if suffix in RECORD_SUFFIXES or suffix in _DATA_SUFFIXES:
             return True
-        return self.text_field is not None and suffix not in DOCUMENT_SUFFIXES
+        return bool(self.columns) and suffix not in DOCUMENT_SUFFIXES
 
     @property
     def any_records(self) -> bool:
         return any(map(self.holds_records, self.files))
+
+    @property
+    def any_live(self) -> bool:
+        """Whether records come through a pipe, whose writer may pause."""
+        tables = filter(self.holds_records, self.files)
+        return any(file == STDIN or _is_special(Path(file)) for file in tables)
 
     @property
     def is_corpus(self) -> bool:
@@ -44,7 +58,12 @@ class Inputs:
 
 
 def find_inputs(
-    paths: Sequence[str], text_field: str | None, encoding: str | None, output: Path | None
+    paths: Sequence[str],
+    output: Path | None,
+    *,
+    text_field: str | None = None,
+    query_field: str | None = None,
+    encoding: str | None = None,
 ) -> Inputs:
     """Expand folders, and leave out the file that the results go to."""
     if not paths and sys.stdin.isatty():
@@ -54,23 +73,33 @@ def find_inputs(
     for path in paths or [STDIN]:
         if path != STDIN and not (path and Path(path).exists()):
             raise FileNotFoundError(f"{as_line(path)}: no such file or folder. Check the path.")
-        files += _folder_files(path) if _is_folder(path) else [path]
+        files += _folder_files(path, text_field is not None) if _is_folder(path) else [path]
     files = [file for file in files if file == STDIN or not _is_same(file, destination)]
     if not files:
         raise ValueError("The only input is the output file. Write the results to another file.")
-    text_field = text_field and as_typed(text_field)
-    return Inputs(files, any(map(_is_folder, paths)), text_field, encoding)
+    named = [as_typed(path) for path in paths if path != STDIN]
+    return Inputs(
+        files,
+        ", ".join(named[:3]) + ", …" * (len(named) > 3),
+        any(map(_is_folder, paths)),
+        text_field and as_typed(text_field),
+        query_field and as_typed(query_field),
+        encoding,
+    )
 
 
-def _folder_files(folder: str) -> list[str]:
+def _folder_files(folder: str, wants_data: bool) -> list[str]:
     files: list[str] = []
     others: list[str] = []
+    suffixes = _READABLE_SUFFIXES | _DATA_SUFFIXES if wants_data else _READABLE_SUFFIXES
     # A folder that cannot be listed stays among the files, to fail in its turn like any other.
     for path in _walk(folder, on_error=lambda error: files.append(error.filename)):
-        readable = _suffix(path.name) in _READABLE_SUFFIXES and not _is_special(path)
+        readable = _suffix(path.name) in suffixes and not _is_special(path)
         (files if readable else others).append(str(path))
+    if not (files or wants_data):
+        return _folder_files(folder, wants_data=True)
     if not files:
-        kinds = ", ".join(sorted(_READABLE_SUFFIXES))
+        kinds = ", ".join(sorted(suffixes))
         raise ValueError(f"{as_line(folder)} holds no file that can be read: {kinds}.")
     if others:
         report(f"Skipping {len(others):,} file(s) of other types, such as {as_line(others[0])}.")
@@ -97,7 +126,7 @@ def _is_special(path: Path) -> bool:
 def _suffix(file: str) -> str:
     path = Path(file.lower())
     inner = Path(path.stem).suffix if path.suffix in _COMPRESSED_SUFFIXES else ""
-    return inner if inner in RECORD_SUFFIXES else path.suffix
+    return inner if inner in RECORD_SUFFIXES or inner == ".json" else path.suffix
 
 
 def _is_folder(path: str) -> bool:

@@ -17,6 +17,7 @@ def journal_name(output_name: str) -> str:
 class Tally:
     done: int = 0  # failures included
     failed: int = 0
+    empty: int = 0  # ranked, with no sentence chosen
     first_failures: list[str] = field(default_factory=list)
 
     @property

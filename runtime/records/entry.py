@@ -8,13 +8,14 @@ from kse_edge.runtime.splitting import Document
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A document. A record also has its `line` and its other `fields`."""
+    """A document. A record also has its `line`, its other `fields` and perhaps its `query`."""
 
     source: str
     document: Document = field(default_factory=lambda: Document(""))
     line: int | None = None
     fields: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
+    query: str | None = None
 
     @property
     def place(self) -> str:

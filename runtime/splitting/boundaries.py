@@ -35,6 +35,7 @@ _STOP = re.compile(f"[{STOPS}]")
 _CITATIONS = [
     r"\[(?:注 ?|note )?\d[\d,，–-]{0,12}\]|\[(?:[a-z]|citation needed)\]",
     r"(?<=[¹²³⁰⁴-⁹])[,⁻–-] ?(?=[¹²³⁴-⁹])",
+    r"(?<=\.) \[\d[\d,–-]{0,12}\](?= [A-Z]|\[|$)",
     # Copying from a paper flattens raised numbers: "as shown.12 The" and "as shown. 3, 7 The".
     r"(?=\d)(?:(?<=[A-Za-z)\]%”\"’]\.)|(?<=[a-z][.!?][”\"’)])|(?<=[a-z][!?])|(?<= (?:19|20)\d\d\.))"
     r"\d{1,3}(?:[,–-] ?\d{1,3}){0,8}(?= +[“\"]?[A-Z])",
