@@ -1,46 +1,79 @@
 """Read the prose of a PDF."""
 
 import json
-import re
 import subprocess
 import sys
-import unicodedata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kse_edge.runtime.documents.pdf_pages import Line, Page, body_style, without_furniture
-from kse_edge.runtime.documents.pdf_paragraphs import join_paragraphs
+from kse_edge.runtime.documents.pdf_characters import plain_characters, tidy
+from kse_edge.runtime.documents.pdf_furniture import (
+    without_headers,
+    without_line_numbers,
+    without_watermarks,
+)
+from kse_edge.runtime.documents.pdf_kinds import mark_kinds, mark_outline
+from kse_edge.runtime.documents.pdf_layout import Body, Line, Passage, Run, main_size
+from kse_edge.runtime.documents.pdf_lines import page_lines
+from kse_edge.runtime.documents.pdf_paragraphs import join_lines
+from kse_edge.runtime.documents.pdf_resuming import resume_paragraphs
+from kse_edge.runtime.documents.pdf_tables import join_rows
+from kse_edge.runtime.documents.pdf_text import write_document
 from kse_edge.runtime.extras import requires_extra
 from kse_edge.runtime.splitting import Document
 
 MAX_MEMORY_BYTES = 512 * 2**20
 MAX_SECONDS = 60
-# Fonts often map a glyph to a look-alike: a Kangxi radical for 一, or the ligature ﬁ.
-_LOOK_ALIKES = {
-    code: unicodedata.normalize("NFKC", chr(code))
-    for code in (*range(0x2F00, 0x2FD6), *range(0xFB00, 0xFB07))
-}
-_SPACE_IN_CHINESE = re.compile("(?<=[\u3001-\u9fff，；：！？]) (?=[\u3001-\u9fff，；：！？])")
+_SIDE_MARGIN = 0.1  # of the page's width
 
 
 def pdf_prose(data: bytes) -> Document:
-    """The paragraphs, each on one line, without page headers, footers and numbers."""
+    """The blocks, each on one line, without watermarks, headers, footers and numbering."""
     found = _run_worker(data)
-    pages = [
-        Page([Line(_clean(text), *place) for text, *place in page["lines"]], page["height"])
-        for page in found
-    ]
-    body = body_style(pages)
-    pages = without_furniture(pages, body)
-    scans = sum(raw["has_image"] and not page.lines for raw, page in zip(found, pages, strict=True))
-    if not any(page.lines for page in pages):
+    heights = [page["height"] for page in found]
+    runs = [[_plain(Run(*run)) for run in page["runs"]] for page in found]
+    runs = without_line_numbers(without_watermarks(runs, heights))
+    size = main_size(run for page in runs for run in page)
+    pages = [page_lines(page, number, size) for number, page in enumerate(runs)]
+    body = Body([line for page in pages for line in page])
+    pages = without_headers(pages, heights, body)
+    _refuse_scans(pages, [page["has_image"] for page in found])
+    passages = join_rows(join_lines([line for page in pages for line in page], body))
+    mark_kinds(passages, body)
+    passages = resume_paragraphs(passages, body)
+    mark_outline(passages)
+    passages += _sideways(found)
+    # A paragraph that runs on to the next page comes after its own page's footnotes.
+    passages.sort(key=lambda passage: (passage.first.page, passage.last.page))
+    return write_document(passages, len(pages))
+
+
+def _plain(run: Run) -> Run:
+    return run._replace(text=plain_characters(run.text, run.face))
+
+
+def _refuse_scans(pages: list[list[Line]], have_images: list[bool]) -> None:
+    if not any(pages):
         raise ValueError("the PDF has no text; if it is a scan, run OCR on it first")
+    scans = sum(has_image and not page for page, has_image in zip(pages, have_images, strict=True))
     if 2 * scans > len(pages):
         raise ValueError(
             f"{scans} of the PDF's {len(pages)} pages are scans with no text; run OCR on it first"
         )
-    return Document("\n\n".join(join_paragraphs(pages, body)))
+
+
+def _sideways(pages: list[dict[str, Any]]) -> list[Passage]:
+    """Text that runs up or down a page, such as a chart's axis. In a margin it is only a stamp."""
+    passages = []
+    for number, page in enumerate(pages):
+        margin = _SIDE_MARGIN * page["width"]
+        inner = [
+            text.strip() for text, x in page["sideways"] if margin < x < page["width"] - margin
+        ]
+        if text := tidy(plain_characters(" ".join(inner))):
+            passages.append(Passage([Line(text, 0, 0, 0, 1, "", number)], "aside"))
+    return passages
 
 
 def _run_worker(data: bytes) -> list[dict[str, Any]]:
@@ -66,9 +99,3 @@ def _run_worker(data: bytes) -> list[dict[str, Any]]:
         raise ValueError(reply["error"])
     pages: list[dict[str, Any]] = reply["pages"]
     return pages
-
-
-def _clean(text: str) -> str:
-    # Characters outside the BMP arrive as surrogate pairs.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return _SPACE_IN_CHINESE.sub("", text.translate(_LOOK_ALIKES))

@@ -1,137 +1,111 @@
-"""Rejoin a PDF's lines into paragraphs, across columns and pages."""
+"""Join lines that stand one under another into passages."""
 
-import math
 import re
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple
 
-from kse_edge.runtime.documents.pdf_pages import BodyStyle, Line, Page
-from kse_edge.runtime.splitting import unwrap
-from kse_edge.runtime.splitting.spans import LIST_MARKER, is_terminated
+from kse_edge.runtime.documents.pdf_layout import (
+    Body,
+    Line,
+    Passage,
+    same_size,
+)
+from kse_edge.runtime.documents.pdf_line_ends import (
+    BULLET,
+    DANGLING,
+    INNER_PUNCTUATION,
+    NARROWEST_COLUMN,
+    breaks_off,
+    is_full,
+    share_column,
+    with_room,
+)
+from kse_edge.runtime.splitting.spans import LIST_MARKER, is_wide
 
-_SOFT_HYPHEN = "\xad"
-_WORD = re.compile(r"[a-z]+(?:-[a-z]+)?")
-_FIRST_WORD = re.compile(r"[!-~]*")
-_BROKEN_WORD = re.compile(rf"(?<![A-Za-z])([A-Za-z]++){_SOFT_HYPHEN}\n([A-Za-z]+)")
-_INNER_PUNCTUATION = re.compile("[，。,]")
-_CONTENTS_ENTRY = re.compile(r"(?:[.·…] ?){5}\d{1,4}$")
-# How many lines above and below show where a line's column ends.
-_NEIGHBOURS = 6
-_WIDE_COLUMN = 26  # ems
-
-
-class _Placed(NamedTuple):
-    line: Line
-    page: int
-    room: float  # left free at its end, in ems
-
-
-def join_paragraphs(pages: list[Page], body: BodyStyle) -> list[str]:
-    paragraphs: list[list[_Placed]] = []
-    paragraph: list[_Placed] = []
-    last_body: list[_Placed] = []
-    for placed in _place(pages):
-        if last_body and _resumes(last_body[-1], placed, body):
-            paragraph = last_body
-        elif not (paragraph and _continues(paragraph[-1], placed, body)):
-            paragraphs.append(paragraph := [])
-        paragraph.append(placed)
-        if placed.line.size >= 0.95 * body.size:
-            last_body = paragraph
-    texts = ["\n".join(placed.line.text for placed in paragraph) for paragraph in paragraphs]
-    words = {word for text in texts for word in _WORD.findall(_BROKEN_WORD.sub("", text).lower())}
-    return [unwrap(_mend_words(text, words)) for text in texts]
+_NUMBERED_TITLE = re.compile(r"\w{1,2}(?:\.\w{1,2})+\.?(?: (?:[A-Z][\w-]*|[a-z]{1,4}))+")
+_NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})* |第.{1,7}[章节節]")
+_TICK_BOXES = "□☐☑☒✓√"
+_RUNNING_TEXT = re.compile(rf"[a-z][,.] |{DANGLING.pattern}")
 
 
-def _place(pages: list[Page]) -> Iterator[_Placed]:
-    numbered = [
-        (line, number)
-        for number, page in enumerate(pages)
-        for line in _merge_pieces(page.lines)
-        if not _CONTENTS_ENTRY.search(line.text[-20:])
-    ]
-    for index, (line, number) in enumerate(numbered):
-        nearby = numbered[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
-        # Lines of a further column start to the right of this one's end, so they don't count.
-        ends = [
-            other.right
-            for other, page in nearby
-            if _same_size(line, other)
-            and (page == number or abs(other.left - line.left) < line.size)
-            and other.left <= max(line.right, line.left)
-        ]
-        yield _Placed(line, number, _room(line, ends))
-
-
-def _room(line: Line, ends: list[float]) -> float:
-    edge = max(ends)
-    is_margin = (
-        sum(end > edge - 2 * line.size for end in ends) > 1
-        or edge - line.left > _WIDE_COLUMN * line.size
-        or _INNER_PUNCTUATION.search(line.text)
-    )
-    # Otherwise the edge is only the end of a list's longest item.
-    return (edge - line.right) / line.size if is_margin else math.inf
-
-
-def _merge_pieces(lines: list[Line]) -> list[Line]:
-    """PDFium breaks a line at a raised or lowered character."""
-    merged = lines[:1]
-    for before, line in pairwise(lines):
-        size = max(before.size, line.size)
-        gap = line.left - before.right
-        if abs(line.baseline - before.baseline) < 0.6 * size and abs(gap) < size:
-            start = merged[-1]
-            text = start.text + " " * (gap > 0.2 * size) + line.text
-            main = max(start, line, key=lambda piece: piece.size)
-            merged[-1] = main._replace(text=text, left=start.left, right=line.right)
+def join_lines(lines: list[Line], body: Body) -> list[Passage]:
+    passages: list[Passage] = []
+    for line in with_room(lines):
+        if passages and _continues(passages[-1], line, body):
+            passages[-1].lines.append(line)
         else:
-            merged.append(line)
-    return merged
+            passages.append(Passage([line]))
+    parted = []
+    for passage, following in zip(passages, [*passages[1:], None], strict=False):
+        is_list = len(passage.lines) > 1 and _is_list(passage, following, body)
+        parted += [Passage([line]) for line in passage.lines] if is_list else [passage]
+    return parted
 
 
-def _same_size(line: Line, other: Line) -> bool:
-    return abs(line.size - other.size) < 0.12 * line.size
-
-
-def _is_elsewhere(above: _Placed, below: _Placed) -> bool:
-    """Whether `below` starts a new column or page."""
-    return below.page != above.page or below.line.baseline < above.line.baseline
-
-
-def _continues(above: _Placed, below: _Placed, body: BodyStyle) -> bool:
-    line, following = above.line, below.line
-    if line.text.endswith(_SOFT_HYPHEN) and not _is_elsewhere(above, below):
+def _continues(passage: Passage, below: Line, body: Body) -> bool:
+    line = passage.last
+    step = below.baseline - line.baseline
+    if below.page != line.page or step < line.size / 2 or not share_column(line, below):
+        return False
+    if below.opens_note or BULLET.match(below.text) or below.text[0] in _TICK_BOXES:
+        return False
+    if body.face != "code" and "code" == line.face == below.face:
+        return False
+    broken = breaks_off(line, below)
+    # Text recognition gives each line of a scan a size of its own.
+    runs_on = broken or (INNER_PUNCTUATION.search(line.text) and not line.has_ended)
+    if not (same_size(line, below) or (runs_on and abs(line.size / below.size - 1) < 0.25)):
+        return False
+    pitch = max(body.pitch(line.size), 1.2 * line.size)
+    # A raised character or a formula pushes lines apart.
+    may_be_last = line.has_ended or LIST_MARKER.match(line.text)
+    slack = 1.25 if may_be_last or not INNER_PUNCTUATION.search(line.text) else 1.45
+    if step > (max(1.6 * pitch, 2.5 * line.size) if broken else slack * pitch):
+        return False
+    if broken:
         return True
-    if not _same_size(line, following) or line.right - line.left < 8 * line.size:
+    if line.face == "bold" != below.face and len(passage.lines) < 3:
         return False
-    word = _FIRST_WORD.match(following.text)
-    if above.room > 2.2 + 0.6 * (word.end() if word else 0):
+    if below.face == "bold" != line.face and (line.has_ended or line.room > 2):
         return False
-    step = (following.baseline - line.baseline) / max(1, line.size / body.size)
-    if not _is_elsewhere(above, below) and step > 1.25 * body.pitch:
+    if len(passage.lines) == 1 and _NUMBERED_TITLE.fullmatch(line.text) and below.face == "":
         return False
-    if line.text[-1] in "：:；;" or is_terminated(line.text):
-        indented = line.size < following.left - line.left < 5 * line.size
-        is_label = below.room > 2 and not is_terminated(following.text)
-        return not (indented or is_label or LIST_MARKER.match(following.text))
-    return not (LIST_MARKER.match(following.text) and LIST_MARKER.match(line.text))
+    if _is_title_wrap(line, below, body):
+        return True
+    return is_full(line, below) and not _opens_paragraph(passage, below)
 
 
-def _resumes(above: _Placed, below: _Placed, body: BodyStyle) -> bool:
-    """Whether a sentence goes on in a new column or page, after footnotes or a caption."""
-    unfinished = not is_terminated(above.line.text)
-    return unfinished and _is_elsewhere(above, below) and _continues(above, below, body)
+def _is_title_wrap(line: Line, below: Line, body: Body) -> bool:
+    """Titles are broken by hand, so their lines need not be full."""
+    centred = abs(line.left + line.right - below.left - below.right) < line.size
+    bold = line.face == below.face == "bold" != body.face
+    is_label = line.has_ended or LIST_MARKER.match(below.text) or _NUMBERED.match(below.text)
+    may_wrap = (centred and (bold or line.size > 1.15 * body.size)) or (bold and line.ems > 14)
+    return may_wrap and line.ems >= NARROWEST_COLUMN and not is_label
 
 
-def _mend_words(text: str, words: set[str]) -> str:
-    """Drop a hyphen at a line's end, unless the document's other words show that it belongs."""
+def _opens_paragraph(passage: Passage, below: Line) -> bool:
+    line = passage.last
+    marker = LIST_MARKER.match(below.text)
+    if not line.has_ended:
+        is_item = LIST_MARKER.match(passage.first.text) or line.text.endswith(("; and", "; or"))
+        return bool(marker and is_item and abs(below.left - passage.first.left) < line.size / 2)
+    if below.text[0].islower() and not marker:
+        return False
+    shift = (below.left - line.left) / line.size
+    hangs = len(passage.lines) == 1 and (LIST_MARKER.match(line.text) or BULLET.match(line.text))
+    indented = 0.6 < shift < 5 and not hangs
+    outdented = shift < -0.6 and len(passage.lines) > 1
+    is_label = below.room > 2 and not below.has_ended and not DANGLING.search(below.text[-8:])
+    is_label = is_label and (is_wide(below.text[0]) or below.room > below.ems / 2)
+    return bool(indented or outdented or marker or is_label)
 
-    def mend(broken: re.Match[str]) -> str:
-        head, tail = broken[1].lower(), broken[2].lower()
-        compound = f"{head}-{tail}" in words or (len(head) > 2 and {head, tail} <= words)
-        keep = broken[2].istitle() or (compound and head + tail not in words)
-        return broken[1] + "-" * keep + broken[2]
 
-    return _BROKEN_WORD.sub(mend, text).replace(_SOFT_HYPHEN + "\n", "-").replace(_SOFT_HYPHEN, "")
+def _is_list(passage: Passage, following: Passage | None, body: Body) -> bool:
+    """As in English lines of about one length, whose bullets are drawn or missing."""
+    first, last = passage.first, passage.last
+    if first.face == "bold" or first.size > 1.15 * body.size or BULLET.match(first.text):
+        return False
+    may_go_on = following and following.first.baseline < last.baseline and following.is_sentence
+    return (len(passage.lines) > 2 or not may_go_on) and all(
+        line.text[0].isupper() and not (line.has_ended or _RUNNING_TEXT.search(line.text))
+        for line in passage.lines
+    )
