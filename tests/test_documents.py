@@ -131,6 +131,8 @@ def word(body, **options):
     [
         (lambda: word(b" " * 65 * 2**20), "unpacks to more than 64 MiB"),
         (lambda: word("<a>" * 5000), "nested"),
+        (lambda: word("<p/>" * 1_500_001), "1,500,000 elements"),
+        (lambda: word(f"<p><t>{'a' * 2_000_001}</t></p>"), "2,000,000 characters"),
         (lambda: word("<p>" + '<r a="" b="" c="" d=""/>' * 100_001), "500,000 nodes"),
         (lambda: word('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'), "DTD"),
         (

@@ -190,3 +190,13 @@ def test_lines_that_a_converter_broke_are_rejoined(lines, expected):
 def test_deep_nesting_is_refused_not_truncated(tags, limit):
     with pytest.raises(ValueError, match=f"nested more than {limit} deep"):
         paragraphs(tags * 100_000 + "深处。", ".html")
+
+
+def test_too_many_elements_are_refused():
+    with pytest.raises(ValueError, match="1,500,000 elements"):
+        paragraphs("<p>a" * 1_500_001, ".html")
+
+
+def test_a_page_too_deep_for_the_library_is_still_read():
+    page = MENU * 20 + "<article>" + f"<ul><li>{STORY[0]}" * 450
+    assert prose(page, ".html") == STORY[:1] * 450

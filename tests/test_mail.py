@@ -25,8 +25,9 @@ def test_the_body_is_read_without_headers_or_attachments(charset, suffix):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
-def test_a_mail_that_was_saved_again_is_read(encoding):
-    source = f"Content-Type: text/plain; charset=iso-8859-1\r\n\r\n{NEWS}\r\n"
+@pytest.mark.parametrize("label", ["charset=iso-8859-1", "charset*=utf-8''unknown"])
+def test_a_mail_that_was_saved_again_is_read(encoding, label):
+    source = f"Content-Type: text/plain; {label}\r\n\r\n{NEWS}\r\n"
     assert paragraphs(source.encode(encoding), ".eml") == [NEWS]
 
 

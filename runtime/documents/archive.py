@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 
 from lxml import etree
 
-from kse_edge.runtime.documents.prose import MAX_ELEMENTS
+from kse_edge.runtime.documents.prose import MAX_ELEMENTS, count_elements
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 MAX_PARTS = 20_000
@@ -40,7 +40,7 @@ class Archive:
     ) -> None:
         self.name = name
         self._max_bytes, self._max_elements = max_bytes, max_elements
-        self._bytes = self._elements = 0
+        self._bytes = self._elements = self._reads = 0
         if data.count(b"PK\x01\x02") > MAX_PARTS:  # zipfile would list them all
             raise self._too_much(f"holds more than {MAX_PARTS:,} parts")
         with self._reading():
@@ -51,22 +51,22 @@ class Archive:
         return part.lower() in self._parts
 
     def read(self, part: str) -> bytes:
-        return b"".join(self._pieces(part))
+        return b"".join(self._pieces(self._entry(part)))
 
     def elements(self, part: str, *tags: str) -> Iterator[Element]:
         """Each outermost element with one of these tags, as it is unpacked.
 
         Names lose their namespaces, except that a relationship's id is "r:id".
         """
+        entry = self._entry(part)
+        self._elements += sum(map(count_elements, self._pieces(entry)))
+        if self._elements > self._max_elements:
+            raise self._too_much(f"has more than {self._max_elements:,} elements")
         builder = _Subtrees(tags)
-        parser = etree.XMLParser(target=builder, resolve_entities=False, huge_tree=True)
-        for piece in self._pieces(part):
-            before = builder.count
+        parser = etree.XMLParser(target=builder, resolve_entities=False)
+        for piece in self._pieces(entry):
             with self._reading():
                 parser.feed(piece)
-            self._elements += builder.count - before
-            if self._elements > self._max_elements:
-                raise self._too_much(f"has more than {self._max_elements:,} elements")
             yield from builder.take()
         with self._reading():
             parser.close()
@@ -91,7 +91,11 @@ class Archive:
     def damaged(self, cause: object) -> ValueError:
         return ValueError(f"not a readable {self.name} ({cause}); save it again")
 
-    def _pieces(self, part: str) -> Iterator[bytes]:
+    def _entry(self, part: str) -> zipfile.ZipInfo:
+        """A part that is about to be read, and counts against the limits."""
+        self._reads += 1
+        if self._reads > MAX_PARTS:
+            raise self._too_much(f"refers to more than {MAX_PARTS:,} parts")
         if part not in self:
             raise self.damaged(f"it lacks {part[:100]!r}")
         entry = self._parts[part.lower()]
@@ -101,6 +105,9 @@ class Archive:
         self._bytes += entry.file_size  # zipfile reads no further than this stated size
         if self._bytes > self._max_bytes:
             raise self._too_much(f"unpacks to more than {self._max_bytes // 2**20} MiB")
+        return entry
+
+    def _pieces(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
         with self._reading(), self._zip.open(entry) as file:
             while piece := file.read(2**16):
                 yield piece
@@ -126,7 +133,6 @@ class _Subtrees:
     """An lxml parser target that builds only the wanted elements."""
 
     def __init__(self, tags: Container[str]) -> None:
-        self.count = 0
         self._tags = tags
         self._finished: list[Element] = []
         self._builder = TreeBuilder()
@@ -141,7 +147,6 @@ class _Subtrees:
             raise ValueError("it declares its own DTD")
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self.count += 1
         self._depth += 1
         if self._depth > MAX_XML_DEPTH:
             raise ValueError(f"its elements are nested more than {MAX_XML_DEPTH} deep")

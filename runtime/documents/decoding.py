@@ -35,6 +35,11 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
     return text.lstrip("\ufeff")
 
 
+def unify_line_ends(text: str) -> str:
+    """Every line end as LF, even the CR CR LF of a file that was converted twice."""
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def sample_encoding(sample: bytes) -> str:
     """The encoding of a file or of its start. UTF-8 with a few damaged bytes is still UTF-8."""
     if _is_utf8(sample):

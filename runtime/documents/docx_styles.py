@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -16,6 +17,7 @@ _LIST = re.compile(r"list (?:bullet|number)(?: ([2-5]))?")
 _NOTE_MARK = re.compile(r"(?:foot|end)note ?reference")
 _SCRIPTS: dict[str, Script] = {"superscript": "^", "subscript": "_"}
 _SETTINGS = {"outlineLvl", "numId", "ilvl", "vertAlign", "vanish", "strike", "dstrike", "rFonts"}
+MAX_STYLES = 50_000
 _LONGEST_LINEAGE = 20
 
 
@@ -41,8 +43,10 @@ class Styles:
                 _value(style, "basedOn"),
                 _settings(style.find("pPr")) | _settings(style.find("rPr")),
             )
-            for style in definitions
+            for style in islice(definitions, MAX_STYLES + 1)
         }
+        if len(self._styles) > MAX_STYLES:
+            raise ValueError(f"the DOCX file has more than {MAX_STYLES:,} styles; save it as text")
 
     def role(self, properties: Element | None) -> tuple[Kind, int] | None:
         """A paragraph's kind and level, or None for a line of the table of contents."""

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 
 from kse_edge.runtime.documents.scripts import Script, write_script
 
+MAX_EQUATION = 10_000
 _ATOM = re.compile(r"\d+(?:\.\d+)?|[^\W\d][⁰-₎¹²³]*|\([^()]*\)|")
 _INVISIBLE_OPERATORS = dict.fromkeys(range(0x2061, 0x2065))
 _FRACTION_EDGE = "\0"  # becomes a space where a neighbour would run into the fraction
@@ -129,5 +130,7 @@ def _grouped(text: str) -> str:
 
 
 def _tidy(text: str) -> str:
+    if len(text) > MAX_EQUATION:
+        raise ValueError(f"an equation has more than {MAX_EQUATION:,} characters; split it up")
     text = _CROWDED_EDGE.sub(" ", text.translate(_INVISIBLE_OPERATORS))
     return text.replace(_FRACTION_EDGE, "").strip()

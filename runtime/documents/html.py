@@ -22,6 +22,7 @@ from kse_edge.runtime.splitting.blocks import PROSE_KINDS
 # A larger page is a report or a book, of which the library would lose parts, and slowly.
 MOST_ARTICLE_ELEMENTS = 20_000
 MOST_ARTICLE_CHARACTERS = 200_000
+_MOST_DEPTH = _MOST_ATTRIBUTES = 250  # the library recurses, and its tree is quadratic in these
 _LEAST_CHROME = 0.02  # with a smaller share of links and marked regions, the page is a document
 _BODY_SHARE = 2 / 3
 _MOST_STRAY = 1200  # characters; more than this beside the body is more of the article
@@ -39,6 +40,8 @@ def html_prose(source: str) -> Document:
 def _may_surround_an_article(page: Page) -> bool:
     characters = sum(len(passage.paragraph.text) for passage in page.passages)
     if page.elements > MOST_ARTICLE_ELEMENTS or characters > MOST_ARTICLE_CHARACTERS:
+        return False
+    if page.depth > _MOST_DEPTH or page.most_attributes > _MOST_ATTRIBUTES:
         return False
     around = (passage for passage in page.passages if passage.is_link or passage.region)
     return sum(len(passage.paragraph.text) for passage in around) > _LEAST_CHROME * characters

@@ -54,6 +54,8 @@ class Page:
     passages: list[Passage] = field(default_factory=list)
     regions: list[Region] = field(default_factory=list)
     elements: int = 0
+    depth: int = 0
+    most_attributes: int = 0
 
     def content(self, known_prose: Sequence[Passage] | None = None) -> list[Passage]:
         """The passages without menus and chrome, with captions and asides marked."""

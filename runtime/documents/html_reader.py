@@ -14,7 +14,13 @@ from kse_edge.runtime.documents.html_inline import Inline
 from kse_edge.runtime.documents.html_page import Page, Passage, Region
 from kse_edge.runtime.documents.html_roles import Attributes, Purpose
 from kse_edge.runtime.documents.preformatted import preformatted_prose
-from kse_edge.runtime.documents.prose import MAX_ELEMENTS, MOST_CELLS, Paragraph, joined_row
+from kse_edge.runtime.documents.prose import (
+    MAX_ELEMENTS,
+    MOST_CELLS,
+    Paragraph,
+    count_elements,
+    joined_row,
+)
 from kse_edge.runtime.documents.scripts import Script
 from kse_edge.runtime.documents.symbols import in_font
 from kse_edge.runtime.splitting.blocks import Kind
@@ -24,26 +30,28 @@ MAX_FORMULA_DEPTH = 100
 _CONTAINERS = {"article", "div", "form", "main"}
 _NUMBER = re.compile(r"\d+")
 _HEADING = re.compile("h[1-6]")
-_EMBEDDING = re.compile(rf"<(/?)({roles.EMBEDDED_TAGS})(?=[\s>])", re.IGNORECASE)
+_EMBEDDING = re.compile(rf"<(/?)({roles.EMBEDDED_TAGS})(?=[\s>])".encode(), re.IGNORECASE)
 
 
 def read_markup(sources: Iterable[str]) -> Page:
     """One page from all the sources, each of which is parsed apart."""
+    encoded = [source.encode("utf-8", "replace") for source in sources]
+    if sum(map(count_elements, encoded)) > MAX_ELEMENTS:
+        raise ValueError(f"more than {MAX_ELEMENTS:,} elements; split it up, or save it as text")
     reader = _Reader()
-    for source in sources:
+    for data in map(_without_unclosed_tags, encoded):
         parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)
-        data = _without_unclosed_tags(source).encode("utf-8", "replace")
         for start in range(0, len(data) + 1, 2**16):
             parser.feed(data[start : start + 2**16] or b" ")  # an unfed parser cannot be closed
         parser.close()
     return reader.page
 
 
-def _without_unclosed_tags(source: str) -> str:
+def _without_unclosed_tags(source: bytes) -> bytes:
     """An unclosed <title> or <button> would swallow all that follows, so it becomes a <span>."""
     last_ends = {tag[2].lower(): tag.start() for tag in _EMBEDDING.finditer(source) if tag[1]}
     return _EMBEDDING.sub(
-        lambda tag: tag[0] if tag.start() <= last_ends.get(tag[2].lower(), -1) else "<span", source
+        lambda tag: tag[0] if tag.start() <= last_ends.get(tag[2].lower(), -1) else b"<span", source
     )
 
 
@@ -93,8 +101,9 @@ class _Reader:
         self._formula_depth = 0
 
     def start(self, tag: str, attributes: Attributes) -> None:
-        self._check_limits()
+        self._measure(attributes)
         outer = context = self._contexts[-1]
+        attributes = attributes or {}  # lxml's empty mapping is slow to search
         tag = tag.rpartition(":")[2] if ":m" in tag or self._formula_depth else tag
         if self._formula_depth or (tag == "math" and not outer.silent):
             self._formula_depth += 1
@@ -141,12 +150,10 @@ class _Reader:
     def close(self) -> None:
         self._end_paragraph()
 
-    def _check_limits(self) -> None:
+    def _measure(self, attributes: Attributes) -> None:
         self.page.elements += 1
-        if self.page.elements > MAX_ELEMENTS:
-            raise ValueError(
-                f"more than {MAX_ELEMENTS:,} elements; split it up, or save it as text"
-            )
+        self.page.depth = max(self.page.depth, len(self._contexts))
+        self.page.most_attributes = max(self.page.most_attributes, len(attributes))
         if len(self._contexts) > MAX_DEPTH or self._formula_depth > MAX_FORMULA_DEPTH:
             limit = MAX_FORMULA_DEPTH if self._formula_depth else MAX_DEPTH
             raise ValueError(f"elements are nested more than {limit} deep; save it as plain text")

@@ -21,7 +21,7 @@ _SILENT_TAG = re.compile(f"{EMBEDDED_TAGS}|del|r[pt]|s|script|strike|style")
 # Footnote marks, page numbers, labels for screen readers, and the copy of a formula that a
 # renderer draws beside its source, in which 10⁵ reads 105.
 _SILENT_NAME = re.compile(
-    r"(?:^| |doc-)(?:noteref|backlink|pagebreak|\S*pagenum|footnote-(?:back)?ref\w*|headerlink"
+    r"(?:^| |doc-)(?:noteref|backlink|pagebreak|\S{0,30}pagenum|footnote-(?:back)?ref\w*|headerlink"
     r"|sr-only|visually-hidden|screen-reader-text|mw-editsection|katex-html|MathJax(?:_\w+)?)(?!\S)"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)

@@ -1,32 +1,35 @@
 """Read the body of a saved mail."""
 
+import io
 import re
 from collections.abc import Iterator
-from email import message_from_bytes
+from email import message_from_binary_file
 from email.errors import MessageError
 from email.header import decode_header
 from email.message import Message
 from email.policy import Policy, compat32
-from itertools import count
+from itertools import count, islice
+from typing import cast
 
-from kse_edge.runtime.documents.decoding import decode_text
+from kse_edge.runtime.documents.decoding import decode_text, unify_line_ends
 from kse_edge.runtime.documents.html_reader import read_markup
 from kse_edge.runtime.documents.mail_replies import Line, mark_context
 from kse_edge.runtime.documents.prose import Prose
 from kse_edge.runtime.splitting import Document
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES = 48 * 2**20
 MAX_LINES = 1_000_000
 MAX_PARTS = 1000
 MAX_DEPTH = 20
 MAX_BODY_BYTES = 16 * 2**20
 MAX_BODY_LINES = 100_000
-_LONGEST_HEADER = 4000  # the parser of a header's parameters is quadratic
+_LONGEST_HEADER = 1000  # the parser of a header's parameters is quadratic
 _USED_HEADERS = {"subject", "content-type", "content-transfer-encoding", "content-disposition"}
 _FORWARD = re.compile(r"\s*(?:fwd?|转发|轉寄|轉發) ?[:：]", re.IGNORECASE)
 # Mail programs label these as the subset, and then use the whole of the Windows code page.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso-8859-1": "cp1252"}
-_QUOTE_MARKS = re.compile(r"(?: ?>)+ ?")
+_NO_CHARSET = re.compile("ascii|punycode|idna|escape")  # the default, and Python's own codecs
+_QUOTE_MARKS = re.compile(r"(?: ?>)++ ?")
 _SOFT_BREAK = re.compile(r"^(?!-- $|>)(.* )\n(?!>|$)", re.MULTILINE)
 
 
@@ -41,9 +44,11 @@ def mail_prose(data: bytes, encoding: str | None) -> Document:
         raise ValueError("the mail is encrypted or sealed; open it, and save its text")
     is_forward = _is_forward(message)
     bodies = list(_bodies(message, is_forward))
-    if sum(len(body.get_payload()) for body in bodies) > MAX_BODY_BYTES:
+    if sum(len(_content(body)) for body in bodies) > MAX_BODY_BYTES:
         raise _too_much(f"more than {MAX_BODY_BYTES // 2**20} MiB of text")
-    lines = [line for body in bodies for line in _lines(body, encoding)]
+    found = (line for body in bodies for line in _lines(body, encoding))
+    if len(lines := list(islice(found, MAX_BODY_LINES + 1))) > MAX_BODY_LINES:
+        raise _too_much(f"more than {MAX_BODY_LINES:,} lines of text")
     return Prose(mark_context(lines, is_forward)).document()
 
 
@@ -69,18 +74,19 @@ def _parse(data: bytes) -> Message:
             if name.lower() in _USED_HEADERS and name not in self:
                 super().set_raw(name, value[:_LONGEST_HEADER])
 
-    return message_from_bytes(data, BoundedPart)
+    return message_from_binary_file(io.BytesIO(data), BoundedPart)
 
 
 def _bodies(part: Message, is_forward: bool) -> Iterator[Message]:
     """The text that a mail program shows. Of alternatives, the last is the richest."""
-    payload = part.get_payload()
     is_forwarded = is_forward and part.get_content_type() == "message/rfc822"
     if part.get_content_disposition() == "attachment" and not is_forwarded:
         return
-    if isinstance(payload, list):
+    if part.is_multipart():
         found = [
-            list(_bodies(inner, is_forward)) for inner in payload if isinstance(inner, Message)
+            list(_bodies(inner, is_forward))
+            for inner in part.get_payload()
+            if isinstance(inner, Message)
         ]
         found = [bodies for bodies in found if bodies]
         chosen = {"alternative": found[-1:], "related": found[:1]}
@@ -88,14 +94,12 @@ def _bodies(part: Message, is_forward: bool) -> Iterator[Message]:
             yield from bodies
     elif part.get_content_maintype() == "multipart":
         raise ValueError("the mail is damaged: its parts cannot be found; save it again")
-    elif part.get_content_type() in ("text/plain", "text/html") and str(payload).strip():
+    elif part.get_content_type() in ("text/plain", "text/html") and _content(part).strip():
         yield part
 
 
 def _lines(part: Message, encoding: str | None) -> Iterator[Line]:
-    text = re.sub(r"\r*+\n|\r++", "\n", _text(part, encoding))
-    if text.count("\n") > MAX_BODY_LINES:
-        raise _too_much(f"more than {MAX_BODY_LINES:,} lines of text")
+    text = unify_line_ends(_text(part, encoding))
     if part.get_content_subtype() == "html":
         for passage in read_markup([text]).content():
             paragraph, kind, level = passage.paragraph
@@ -105,21 +109,24 @@ def _lines(part: Message, encoding: str | None) -> Iterator[Line]:
     if str(part.get_param("format", "")).lower() == "flowed":
         added_spaces = int(str(part.get_param("delsp", "")).lower() == "yes")
         text = _SOFT_BREAK.sub(lambda line: line[1][: len(line[1]) - added_spaces], text)
-    for line in (*text.split("\n"), ""):
+    for line in (*text.split("\n", MAX_BODY_LINES), ""):
         marks = _QUOTE_MARKS.match(line)
         yield Line(line[marks.end() :], True) if marks else Line(line)
 
 
+def _content(part: Message) -> bytes:
+    return cast(bytes, part.get_payload(decode=True))
+
+
 def _text(part: Message, encoding: str | None) -> str:
-    data = part.get_payload(decode=True)
-    assert isinstance(data, bytes)
+    data = _content(part)
     charset = part.get_content_charset("us-ascii")
     # A label outlives a re-save, which only an unencoded part can have been through.
     is_encoded = str(part["content-transfer-encoding"]).strip().lower() in (
         "base64",
         "quoted-printable",
     )
-    if not encoding and charset != "us-ascii" and (is_encoded or data.isascii()):
+    if not encoding and not _NO_CHARSET.search(charset) and (is_encoded or data.isascii()):
         try:
             return decode_text(data, _SUPERSETS.get(charset, charset))
         except ValueError:

@@ -8,6 +8,7 @@ from kse_edge.runtime.splitting import unwrap
 from kse_edge.runtime.splitting.blocks import Block, Document, Kind
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, columns, is_terminated
 
+MAX_CHARACTERS = 2_000_000
 MAX_ELEMENTS = 1_500_000
 _WIDEST_LABEL = 80
 MOST_CELLS = 100  # a longer row lays out a page
@@ -39,6 +40,8 @@ class Prose:
                 kind, level = "paragraph", 0
             else:
                 text = unwrap(text).rstrip(STOPS)
+        if self.next_offset + len(text) > MAX_CHARACTERS:
+            raise ValueError(f"more than {MAX_CHARACTERS:,} characters of text; split it up")
         if text:
             self._texts.append(text)
             self._blocks.append(Block(self.next_offset, self.next_offset + len(text), kind, level))
@@ -50,6 +53,11 @@ class Prose:
 
     def document(self) -> Document:
         return Document("\n\n".join(self._texts), self._blocks)
+
+
+def count_elements(markup: bytes) -> int:
+    """Near enough to refuse a bomb before any of it is parsed."""
+    return markup.count(b"<") - markup.count(b"</")
 
 
 def joined_row(cells: Sequence[Sequence[Paragraph]]) -> Paragraph | None:

@@ -7,6 +7,7 @@ from html import unescape
 from itertools import pairwise
 from typing import NamedTuple
 
+from kse_edge.runtime.documents.decoding import unify_line_ends
 from kse_edge.runtime.documents.prose import Prose
 from kse_edge.runtime.splitting import Document
 from kse_edge.runtime.splitting.blocks import Cue, Kind
@@ -36,7 +37,7 @@ class _Subtitle(NamedTuple):
 
 
 def subtitle_prose(text: str) -> Document:
-    text = re.sub(r"\r*+\n|\r++", "\n", text)
+    text = unify_line_ends(text)
     if text.count("\n") > MAX_LINES:
         raise ValueError(f"the subtitles have more than {MAX_LINES:,} lines; split them up")
     subtitles = list(_subtitles(text))
