@@ -1,15 +1,21 @@
 """The HTML report: its markup, and what a reader does with it in a browser."""
 
+from pathlib import Path
+
 import lxml.html
-import pytest
 from browsing import (
+    FAR_QUESTION,
+    FAR_TEXT,
     MARKUP,
+    chromium,
+    follow_links_both_ways,
+    is_in_sight,
+    visit,
 )
-from running import NOTICE, SENTENCES, expected, extract, library
+from running import NOTICE, SENTENCES, expected, extract, library, write_jsonl
 
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.page import marked_article
-from kse_edge.runtime.output.wording import language_of
 from kse_edge.runtime.splitting.blocks import Block, Cue, Document
 
 ENGLISH = "The ferry stops running in May. A tunnel will replace it. Fares stay the same."
@@ -54,14 +60,43 @@ def test_the_list_says_where_each_sentence_stands():
     assert places == ["第 1 页 · 01:05 · 开场", "第 2 页 · 1:02:05 · 结尾"]
 
 
-@pytest.mark.parametrize(
-    ("text", "language"),
-    [
-        (NOTICE, "zh"),
-        ("用 docker compose up 启动服务", "zh"),
-        (f"{ENGLISH} (轮渡)", "en"),
-        ("", "en"),
-    ],
-)
-def test_the_language_is_the_documents(text, language):
-    assert language_of(text) == language
+def test_a_corpus_is_one_page_in_which_text_stays_text(tmp_path):
+    corpus = write_jsonl(tmp_path / "<b>.jsonl", [{"id": MARKUP, "text": MARKUP}] * 2)
+    page = lxml.html.fromstring(extract(corpus, "--format", "html", "--all").out)
+    assert [title.text for title in page.iter("h2")] == [f"{corpus}:1", f"{corpus}:2"]
+    assert not page.xpath("//body//script | //img | //link | //*[@src]")
+    ids = page.xpath("//@id")
+    assert len(ids) == len(set(ids))
+    assert {href.removeprefix("#") for href in page.xpath("//@href")} <= set(ids)
+
+
+def test_a_folders_report_in_a_browser(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("memos").mkdir()
+    files = {"a.pdf": "%PDF-", "b.txt": FAR_TEXT, "c.txt": ENGLISH}
+    for name, content in files.items():
+        Path("memos", name).write_text(content, "utf-8")
+    assert extract("memos", "--query", FAR_QUESTION, "-o", "report.html").status == 3
+    url = Path("report.html").resolve().as_uri()
+
+    with chromium() as browser:
+        for has_scripts in (False, True):
+            with visit(browser, url, java_script_enabled=has_scripts) as page:
+                assert "memos" in page.title()
+                assert "a.pdf" in page.text_content(".failed")
+                assert is_in_sight(page.locator(".failed"))
+                link = page.get_by_role("link", name="c.txt")
+                assert is_in_sight(link)
+                link.click()
+                assert is_in_sight(page.locator("article[lang=en] h3", has_text="Question"))
+        with visit(browser, url, color_scheme="dark") as page:
+            assert "已损坏" in page.text_content(".failed")
+            follow_links_both_ways(page, page.locator("article[lang=zh]"))
+            page.get_by_role("link", name="目录").click()
+            assert is_in_sight(page.locator("h1"))
+
+            page.emulate_media(media="print")
+            style = "(element, name) => getComputedStyle(element)[name]"
+            assert page.locator("body").evaluate(style, "color") == "rgb(31, 36, 48)"
+            assert page.locator(".keys").first.evaluate(style, "position") == "static"
+            assert page.locator("article").last.evaluate(style, "breakBefore") == "page"

@@ -10,6 +10,8 @@ import pytest
 from asking import LONG_TEXT, ask, receive, send, wait_until
 from running import NOTICE, expected, serving
 
+from kse_edge.runtime.server.connections import ACCEPTED_AT_ONCE
+
 HEAD = b"POST /v1/extract HTTP/1.1\r\nHost: localhost\r\n"
 STALLS = [b"", HEAD, HEAD + b'Content-Length: 99\r\n\r\n{"text']
 CROWD = 2000
@@ -78,3 +80,19 @@ def test_work_stops_when_its_client_leaves(trailing):
             ask(server, path="/health")
         server.process.terminate()
         assert server.process.wait(15) == 0  # the whole text would take a minute
+
+
+def test_a_server_whose_every_connection_is_working_refuses_the_next():
+    limited = serving(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
+    with limited as server, ExitStack() as stack:
+        for _ in range(ACCEPTED_AT_ONCE):
+            stack.enter_context(closing(send(server, {"text": LONG_TEXT})))
+
+        def is_refused():
+            with connect(server, b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n") as late:
+                if late.recv(12) == b"HTTP/1.1 503":
+                    return True
+            stack.enter_context(closing(send(server, {"text": LONG_TEXT})))  # one was replaced
+            return False
+
+        wait_until(is_refused)

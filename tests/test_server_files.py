@@ -10,6 +10,7 @@ from pathlib import Path
 import docx
 import psutil
 import pytest
+import xlsxwriter
 from asking import FILE_ROUTE, FORM_HEADERS, ask, form, receive, send, upload, wait_until
 from reportlab.pdfgen.canvas import Canvas
 from running import NOTICE, SENTENCES, expected, extract, serving
@@ -36,6 +37,13 @@ def word_file():
     return saved.getvalue()
 
 
+def workbook():
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+        for name, text in [("一月", NOTICE), ("二月", SENTENCES[3])]:
+            book.add_worksheet(name).write_column(0, 0, ["正文", text])
+    return saved.getvalue()
+
+
 def pdf_file(pages=1):
     canvas = Canvas(None)
     for page in range(pages):
@@ -54,6 +62,8 @@ FILES = [
     ("notes.md", lambda: f"# 通知\n\n**{NOTICE}**".encode("utf-16-le"), {"encoding": "utf-16-le"}),
     ("empty.txt", bytes, {}),
     ("table.csv", TABLE.encode, {"text_field": "意见", "ratio": 0.5}),
+    ("months.xlsx", workbook, {}),
+    ("talk.srt", lambda: f"1\n00:00:01,000 --> 00:00:04,000\n{SENTENCES[0]}\n".encode(), {}),
     ("rows.jsonl.gz", lambda: gzip.compress(json.dumps({"id": 7, "text": NOTICE}).encode()), {}),
 ]
 
@@ -91,7 +101,7 @@ def test_a_name_is_only_text(server, scratch, tmp_path):
 
 BAD_FORMS = [
     (form("a.pdf", b"%PDF-secret"), 422, "damaged"),
-    (form("a.png", bytes(range(256))), 422, "binary"),
+    (form("a.bin", bytes(range(256))), 422, "binary"),
     (form("a.txt", b"secret", top_k="secret"), 422, "top_k: "),
     (form("a.txt", b"secret", secret=1), 422, "only: file, top_k"),
     (form("a.txt", b"secret", query="secret" * 1000), 400, "maximum size"),
@@ -109,6 +119,14 @@ def test_a_refusal_names_its_cause_and_quotes_nothing(server, body, status, caus
     answered, answer = ask(server, body, FILE_ROUTE, **FORM_HEADERS)
     assert (answered, cause in answer["detail"]) == (status, True), answer
     assert "secret" not in str(answer)
+
+
+def test_a_missing_temporary_folder_is_named(server, scratch):
+    receive(upload(server, "a.txt", b""))  # by now, the server has chosen its folder
+    scratch.rmdir()
+    status, answer = receive(upload(server, "a.txt", NOTICE.encode()))
+    scratch.mkdir()
+    assert (status, "No such file or directory" in answer["detail"]) == (500, True)
 
 
 def test_json_is_not_a_form(server):

@@ -15,7 +15,6 @@ from kse_edge.runtime.ranking.results import KeySentence, Ranking
 from kse_edge.runtime.ranking.selection import Scored
 from kse_edge.runtime.splitting import unwrap
 
-PAGE_CLOSING = "</main>\n</body>\n</html>\n"
 _SHADES = 5
 _BLANK_LINES = re.compile(r"\n\s*\n")
 # A question's best sentence is shown with a warning if it is less likely than this to answer.
@@ -31,13 +30,6 @@ _DOUBT = Words(
 _MARKED = Words("chosen", "已选出")
 _SHADED = Words("bluer is more important", "越蓝越重要")
 _SHADED_FOR_QUESTION = Words("bluer is more relevant", "越蓝越相关")
-
-
-def page_opening() -> str:
-    from kse_edge.runtime.output.report import report_opening
-    from kse_edge.runtime.records.entry import Entry
-
-    return report_opening("", Entry(""))
 
 
 def marked_article(

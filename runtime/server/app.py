@@ -98,7 +98,7 @@ def _form_schema() -> dict[str, Any]:
 def _index() -> bytes:
     page = Template((_PAGE_FOLDER / "index.html").read_text("utf-8")).substitute(
         documents=",".join(sorted(DOCUMENT_SUFFIXES)),
-        records=",".join(sorted(RECORD_SUFFIXES)),
+        records=",".join(sorted({*RECORD_SUFFIXES, ".json", ".xlsx"})),
         file_mib=limits.MAX_FILE_BYTES // 2**20,
         query_chars=MAX_QUERY_CHARS,
     )

@@ -55,7 +55,9 @@ class PageResponse(StreamingResponse):
 
 
 def write_report(job: Job, outcomes: list[Outcome]) -> bytes:
-    entries = [replace(entry, source=job.file_name) for entry in job.entries]
+    if outcomes and all(isinstance(outcome, str) for outcome in outcomes):
+        raise HTTPException(422, outcomes[0])  # so that the page keeps its last result
+    entries = job.entries if job.file_name else [replace(each, source="") for each in job.entries]
     parts = []
     for number, (entry, outcome) in enumerate(zip(entries, outcomes, strict=True)):
         if isinstance(outcome, str):

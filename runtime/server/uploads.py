@@ -54,16 +54,23 @@ class Uploads:
             declared <= limits.SMALL_FILE_BYTES and "transfer-encoding" not in request.headers
         )
         tray = self._small if is_small else self._large
-        async with _uploaded(request, tray) as (file, asked), unless_client_leaves(request):
-            progress.stage = "waiting"
-            async with tray.reader:
-                progress.stage = "reading"
-                reply = await _run_reader(file, asked)
+        try:
+            async with _uploaded(request, tray) as (file, asked), unless_client_leaves(request):
+                progress.stage = "waiting"
+                async with tray.reader:
+                    progress.stage = "reading"
+                    reply = await _run_reader(file, asked)
+        except OSError as error:  # such as a full disk
+            raise HTTPException(500, f"The server cannot take files: {error.strerror}.") from None
         hold(len(reply))
         found, name = pickle.loads(reply), file.filename or ""
         if isinstance(found, str):
             raise HTTPException(413, f"The file holds more than {found}. Split it up.")
-        entries = [replace(entry, source=name) for entry in found]
+        # What follows the copy's name is a workbook's sheet.
+        entries = [
+            replace(each, source=name + each.source.removeprefix(_copy_name(file)))
+            for each in found
+        ]
         is_document = len(entries) == 1 and entries[0].line is None
         return Job(entries, asked.options(), not is_document, name)
 
@@ -101,9 +108,13 @@ async def _uploaded(request: Request, tray: _Tray) -> AsyncIterator[tuple[Upload
         yield file, parse_fields(fields)
 
 
-async def _run_reader(file: UploadFile, asked: FileRequest) -> bytes:
+def _copy_name(file: UploadFile) -> str:
     suffixes = _SUFFIXES.search((file.filename or "").lower())
-    order = [f"upload{suffixes[0] if suffixes else ''}", asked.text_field, asked.encoding]
+    return f"upload{suffixes[0] if suffixes else ''}"
+
+
+async def _run_reader(file: UploadFile, asked: FileRequest) -> bytes:
+    order = [_copy_name(file), asked.text_field, asked.encoding]
     paths = os.pathsep.join(str(Path(each).absolute()) for each in sys.path)
     with TemporaryDirectory(prefix="kse-edge-") as folder:
         reader = await asyncio.create_subprocess_exec(

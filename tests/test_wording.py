@@ -1,0 +1,61 @@
+"""The readers' refusals, as a reader of the page or the report is told them."""
+
+import io
+import zipfile
+
+import pytest
+from reportlab.pdfgen.canvas import Canvas
+
+from kse_edge.runtime.documents import parse_document
+from kse_edge.runtime.output.wording import explain, language_of
+
+
+def blank_pdf(**options):
+    canvas = Canvas(None, **options)
+    canvas.showPage()
+    return canvas.getpdfdata()
+
+
+def zipped(part):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        archive.writestr(part, "")
+    return saved.getvalue()
+
+
+REFUSED = [
+    (blank_pdf, ".pdf", "OCR", "扫描件"),
+    (lambda: blank_pdf(encrypt="password"), ".pdf", "encrypted", "已加密"),
+    (lambda: blank_pdf()[:200], ".pdf", "damaged", "已损坏"),
+    (lambda: zipped("word/document.xml")[:-30], ".docx", "damaged", "已损坏"),
+    (lambda: b"\xd0\xcf\x11\xe0", ".doc", "Save it as .docx", "旧版"),
+    (lambda: b"\x89PNG", ".png", "picture", "图片"),
+    (lambda: zipped("a.txt"), ".zip", "Unpack", "解压"),
+    (lambda: zipped("OFD.xml"), ".ofd", "Convert it to .pdf.", "转换成 .pdf"),
+    (lambda: bytes(range(256)), ".txt", "no text", "没有可读的文字"),
+    (lambda: b" " * 17 * 2**20, ".txt", "too long", "太长"),
+]
+
+
+@pytest.mark.parametrize(("make", "suffix", "en", "zh"), REFUSED, ids=range(len(REFUSED)))
+def test_a_refusal_is_reworded(make, suffix, en, zh):
+    with pytest.raises(ValueError) as refusal:
+        parse_document(make(), suffix)
+    words = explain(str(refusal.value))
+    assert (en in words.en, zh in words.zh) == (True, True), words
+
+
+def test_an_unknown_cause_is_passed_on():
+    assert all("Permission {denied}" in each for each in explain("Permission {denied}"))
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("用 docker compose up 启动服务", "zh"),
+        ("The old ferry (轮渡) stops in May.", "en"),
+        ("", "en"),
+    ],
+)
+def test_the_language_is_the_documents(text, language):
+    assert language_of(text) == language
