@@ -149,7 +149,9 @@ def test_each_sheet_of_a_workbook_is_a_source():
     assert [(row["source"], row["line"], row["sentences"]) for row in run.rows] == [
         (f"c.xlsx#{name}", 2, expected(NOTICE)) for name in ("一月", "二月")
     ]
-    assert (run.status, "c.xlsx#说明: cannot tell" in run.err) == (3, True)
+    assert (run.status, "Skipping c.xlsx#说明" in run.err) == (0, True)
+    run = extract("c.xlsx", "--text-field", "标题")
+    assert (run.status, run.err.count("no header row")) == (1, 3)
 
 
 def test_a_folders_json_is_read_only_when_it_is_wanted():
@@ -246,6 +248,7 @@ def test_an_empty_corpus_is_an_empty_array():
     Path("c.jsonl").touch()
     run = extract("c.jsonl", "--format", "json")
     assert (run.status, json.loads(run.out)) == (0, [])
+    assert run.err == "kse-edge: c.jsonl: it has no records.\n"
 
 
 def test_an_endless_corpus_is_streamed_in_order():

@@ -2,14 +2,16 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from kse_edge.runtime.corpus.inputs import STDIN, Inputs
 from kse_edge.runtime.documents import MAX_FILE_BYTES, load_document, parse_document
-from kse_edge.runtime.output.console import as_typed
+from kse_edge.runtime.output.console import as_typed, report
+from kse_edge.runtime.output.escaping import as_line
 from kse_edge.runtime.records.entry import Entry
+from kse_edge.runtime.records.headers import MissingColumnError
 from kse_edge.runtime.records.record import USUAL_TEXT_FIELDS, Record
 from kse_edge.runtime.records.rows import read_records
 from kse_edge.runtime.splitting import Document
@@ -22,9 +24,14 @@ _NAME_THE_FIELD = "name the text with --text-field"
 _JSON_OPENING = re.compile(rb'[\xbb-\xff]{0,3}\s*(?:\[\s*)?\{\s*"[^"\n]{0,200}"\s*:')
 
 
-def read_entries(inputs: Inputs) -> Iterator[Entry]:
+def read_entries(inputs: Inputs, remark: Callable[[str], object] = report) -> Iterator[Entry]:
+    """`remark` is told of what gives no entry at all."""
     for file in inputs.files:
-        yield from _with_fault(as_typed(file), file, _file_entries(file, inputs))
+        source, entry = as_typed(file), None
+        for entry in _with_fault(source, file, _file_entries(file, inputs, remark)):
+            yield entry
+        if entry is None:
+            remark(as_line(f"{source}: it has no records."))
 
 
 def _with_fault(source: str, file: str, entries: Iterator[Entry]) -> Iterator[Entry]:
@@ -37,24 +44,43 @@ def _with_fault(source: str, file: str, entries: Iterator[Entry]) -> Iterator[En
         yield Entry(source, error=re.sub(f"^{named}[:,]? ", "", str(error)))
 
 
-def _file_entries(file: str, inputs: Inputs) -> Iterator[Entry]:
+def _file_entries(file: str, inputs: Inputs, remark: Callable[[str], object]) -> Iterator[Entry]:
     source, path = as_typed(file), _path(file)
     if not inputs.holds_records(file):
         if inputs.query_field is not None:
             raise ValueError("a document has no fields for --query-field; ask with --query")
         yield Entry(source, _document(file, inputs.encoding))
     elif path.suffix.lower() == ".xlsx":
-        from kse_edge.runtime.records.xlsx import Workbook
-
-        book = Workbook(path)
-        for sheet in book.sheets:
-            name = f"{source}#{sheet}" if len(book.sheets) > 1 else source
-            records = book.records(sheet, inputs.columns)
-            yield from _with_fault(name, file, _record_entries(name, records, inputs))
+        yield from _workbook_entries(file, inputs, remark)
     else:
         yield from _record_entries(
             source, read_records(path, inputs.encoding, inputs.columns), inputs
         )
+
+
+def _workbook_entries(
+    file: str, inputs: Inputs, remark: Callable[[str], object]
+) -> Iterator[Entry]:
+    """A sheet without the text column, such as a cover, fails only if all of them lack it."""
+    from kse_edge.runtime.records.xlsx import Workbook
+
+    book = Workbook(Path(file))
+    lacking: list[Entry] = []
+    any_read = False
+    for sheet in book.sheets:
+        source = as_typed(file) + f"#{sheet}" * (len(book.sheets) > 1)
+        try:
+            for entry in _record_entries(source, book.records(sheet, inputs.columns), inputs):
+                any_read = True
+                yield entry
+        except MissingColumnError as error:
+            lacking.append(Entry(source, error=str(error)))
+        except ValueError as error:
+            yield Entry(source, error=str(error))
+    if not any_read:
+        yield from lacking
+    for entry in lacking if any_read else ():
+        remark(as_line(f"Skipping {entry.source}, which has no column with the text."))
 
 
 def _path(file: str) -> Path:
@@ -96,7 +122,7 @@ def _find_text_field(records: Iterator[Record], asked: str | None) -> tuple[str,
         problem = (
             f"no text in a field {asked!r}" if asked else "cannot tell which field is the text"
         )
-        raise ValueError(
+        raise MissingColumnError(
             f"{problem} among {repr(names)[:300]}; {_NAME_THE_FIELD}, "
             "which also finds a header below title rows"
         )

@@ -53,5 +53,5 @@ def _count_documents(inputs: Inputs) -> int | None:
         return None  # a pipe can be read only once
     if sum(Path(file).stat().st_size for file in tables) > _MAX_COUNTED_BYTES:
         return None
-    records = sum(1 for _ in read_entries(replace(inputs, files=tables)))
+    records = sum(1 for _ in read_entries(replace(inputs, files=tables), remark=lambda _: None))
     return len(inputs.files) - len(tables) + records

@@ -8,6 +8,10 @@ from kse_edge.runtime.records.record import USUAL_TEXT_FIELDS, fold
 HEADER_ROWS = 20
 
 
+class MissingColumnError(ValueError):
+    """The records can be read, but lack a field that is needed."""
+
+
 def find_header(rows: Iterable[list[str]], table: str, columns: Sequence[str]) -> int:
     """The index of the first row that names all of `columns`.
 
@@ -26,7 +30,7 @@ def find_header(rows: Iterable[list[str]], table: str, columns: Sequence[str]) -
         widest = max(widest, len(found))
     first = next(filter(any, passed), [])
     if wanted or not first:
-        raise ValueError(
+        raise MissingColumnError(
             f"{table} has no header row with the columns {list(columns)}. Its first row is "
             f"{repr(first)[:200]}. Add a header, or name the columns to read."
         )

@@ -37,7 +37,7 @@ def parse_records(
     if first is None:
         return
     lines = chain([first], lines)
-    named_so = {".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes))
+    named_so = {".json", ".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes))
     if named_so or re.match(r"\s*{", first.text or opening):
         yield from (line_record(line) for line in lines if not line.blank)
     else:
