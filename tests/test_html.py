@@ -178,12 +178,18 @@ def test_preformatted_mail_is_prose_and_code_is_not():
             ["The council voted on Monday to close the ferry, which has run since 1950."],
         ),
         (["某某生物化工股份有限公司关于签订海外经营重大合同的公告", "本公司保证内容真实。"], None),
+        (["一、坚持稳中求进，推动过江交通高质量发展再上新台阶", "渡轮将于下月停航。"], None),
         (["Council Votes to Close the Last Ferry on the River", "It has run since 1950."], None),
     ],
 )
 def test_lines_that_a_converter_broke_are_rejoined(lines, expected):
     page = "".join(f"<div>{line}</div>" for line in lines)
     assert paragraphs(page, ".html") == (expected or lines)
+
+
+def test_table_cells_are_not_joined():
+    cells = ["Ferries that were built before the tunnel was opened", "not in use."]
+    assert paragraphs(f"<table><tr><td>{cells[0]}<td>{cells[1]}</table>", ".html") == cells
 
 
 @pytest.mark.parametrize(("tags", "limit"), [("<div>", 1000), ("<math>", 100)])

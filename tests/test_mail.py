@@ -31,6 +31,11 @@ def test_a_mail_that_was_saved_again_is_read(encoding, label):
     assert paragraphs(source.encode(encoding), ".eml") == [NEWS]
 
 
+def test_spaces_at_line_ends_change_nothing():
+    data = bytes(mail(NEWS, cte="base64")).replace(b"\n", b"  \n")
+    assert paragraphs(data, ".eml") == [NEWS]
+
+
 def test_html_is_preferred_and_its_quotes_are_context():
     message = mail("请用浏览器查看。")
     page = f"<ul><li>每升10<sup>5</sup>个</ul><blockquote>{OLD}</blockquote><p>{NEWS}</p>"
@@ -69,6 +74,19 @@ def test_replies_and_signatures_are_context(text):
         (kind, level, text[-len(OLD) :]) for kind, level, text in blocks(data, ".eml")
     ]
     assert "Subject" not in "".join(paragraphs(data, ".eml"))
+
+
+def test_citing_a_writer_starts_no_reply():
+    assert prose(bytes(mail(f"前台在2024年写道：\n\n{NEWS}")), ".eml") == [
+        "前台在2024年写道：",
+        NEWS,
+    ]
+
+
+def test_the_plain_text_is_read_when_the_html_is_a_picture():
+    message = mail(NEWS)
+    message.add_alternative('<img src="cid:a">', subtype="html")
+    assert prose(bytes(message), ".eml") == [NEWS]
 
 
 def test_prose_after_a_sign_off_is_prose():

@@ -57,6 +57,10 @@ def test_the_second_language_is_context():
     assert [time for _, time in timed_sentences(source, ".srt")] == [(0.5, 2.5)] * 2
 
 
+def test_a_cue_never_ends_inside_a_word():
+    assert paragraphs(srt("Take 路 9", "today."), ".srt") == ["Take 路 9 today."]
+
+
 def test_a_dash_starts_another_speaker():
     source = srt("- Is it late\n- It is.", "-5 is cold.")
     assert paragraphs(source, ".srt") == ["Is it late", "It is. -5 is cold."]
@@ -91,6 +95,11 @@ def test_vtt_gives_speech_and_speakers_only():
     ]
 
 
+def test_a_blank_line_inside_a_vtt_cue_loses_nothing():
+    source = "WEBVTT\n\n00:01.000 --> 00:02.000\n\nIt stops\n\n00:02.000 --> 00:03.000\n\ntoday."
+    assert paragraphs(source, ".vtt") == ["It stops today."]
+
+
 def test_rolling_captions_are_read_once():
     source = srt("the ferry stops", "the ferry stops", "the ferry stops\nnext month")
     assert paragraphs(source, ".srt") == ["the ferry stops", "next month"]
@@ -98,8 +107,12 @@ def test_rolling_captions_are_read_once():
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("The ferry stops.", "no time code"), (TALK + "\n" * 400_000, "400,000 lines")],
-    ids=["untimed", "long"],
+    [
+        ("The ferry stops.", "no time code"),
+        (TALK.replace(":03,", "：03,"), "00:00：03,500"),
+        (TALK + "\n" * 400_000, "400,000 lines"),
+    ],
+    ids=["untimed", "mistyped", "long"],
 )
 def test_bad_subtitles_name_the_cause(source, cause):
     with pytest.raises(ValueError, match=cause):

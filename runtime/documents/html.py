@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from lxml import etree
 from lxml.html import HTMLParser
 
-from kse_edge.runtime.documents.broken_lines import rejoin_lines
+from kse_edge.runtime.documents.html_lines import rejoin_lines
 from kse_edge.runtime.documents.html_page import Page, Passage
 from kse_edge.runtime.documents.html_reader import read_markup
 from kse_edge.runtime.documents.prose import Prose
@@ -33,8 +33,7 @@ _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 def html_prose(source: str) -> Document:
     page = read_markup([source])
     passages = _article(page, source) if _may_surround_an_article(page) else None
-    paragraphs = (passage.paragraph for passage in passages or page.content())
-    return Prose(rejoin_lines(paragraphs)).document()
+    return Prose(rejoin_lines(passages or page.content())).document()
 
 
 def _may_surround_an_article(page: Page) -> bool:

@@ -30,6 +30,7 @@ class Passage(NamedTuple):
     is_link: bool = False
     is_quoted: bool = False
     in_main: bool = False
+    cell: int = 0  # numbers the table cell that it is in
 
     @property
     def size(self) -> int:

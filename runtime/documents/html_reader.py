@@ -63,6 +63,7 @@ class _Block(NamedTuple):
     level: int = 0
     lists: int = 0
     region: Region | None = None
+    cell: int = 0
     in_main: bool = False
     in_article: bool = False
     quoted: bool = False
@@ -195,6 +196,7 @@ class _Reader:
             level,
             lists,
             region,
+            cell=self.page.elements if tag in ("td", "th") else outer.cell,
             in_main=in_main,
             in_article=outer.in_article or in_main or tag in ("article", "section"),
             quoted=outer.quoted or tag == "blockquote",
@@ -242,5 +244,7 @@ class _Reader:
             self._add(Paragraph(text, kind, block.level), block, inline.is_link(text))
 
     def _add(self, paragraph: Paragraph, block: _Block, is_link: bool = False) -> None:
-        passage = Passage(paragraph, block.region, block.nest, is_link, block.quoted, block.in_main)
+        passage = Passage(
+            paragraph, block.region, block.nest, is_link, block.quoted, block.in_main, block.cell
+        )
         self.page.passages.append(passage)

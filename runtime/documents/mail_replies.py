@@ -9,9 +9,8 @@ from kse_edge.runtime.documents.prose import Paragraph
 from kse_edge.runtime.splitting.blocks import Kind
 from kse_edge.runtime.splitting.spans import BLANKS, columns, is_terminated
 
-_ATTRIBUTION = re.compile(
-    r"(?=.*[\d@])(?:On .{5,200}wrote ?:|.{0,200}[写寫]道 ?[:：])", re.IGNORECASE
-)
+_ATTRIBUTION = re.compile(r"(?:On .{5,200}wrote ?:|.{0,200}[写寫]道 ?[:：])", re.IGNORECASE)
+_CLOCK_OR_ADDRESS = re.compile(r"\d:\d\d|@")  # which "In 1925 she wrote:" lacks
 _FORWARDED = re.compile(
     r"[-= ]*(?:(?:begin )?forwarded message|[转轉][发發寄]的?[邮郵]件(?:信息)?)[-=:： ]*",
     re.IGNORECASE,
@@ -98,7 +97,7 @@ def _mark_replies(lines: Sequence[Line], expects_forward: bool) -> Iterator[Line
             elif line.is_quoted == forward_is_quoted:
                 in_history = True
             yield Line("")
-        elif _ATTRIBUTION.fullmatch(text):
+        elif _ATTRIBUTION.fullmatch(text) and (after.is_quoted or _CLOCK_OR_ADDRESS.search(text)):
             # Where the old mail is not marked as a quote, it runs to the end.
             in_history |= line.is_quoted == after.is_quoted == forward_is_quoted
             yield _aside(line)

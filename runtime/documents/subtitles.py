@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from html import unescape
-from itertools import pairwise
+from itertools import zip_longest
 from typing import NamedTuple
 
 from kse_edge.runtime.documents.decoding import unify_line_ends
 from kse_edge.runtime.documents.prose import Prose
 from kse_edge.runtime.splitting import Document
 from kse_edge.runtime.splitting.blocks import Cue, Kind
-from kse_edge.runtime.splitting.spans import BLANKS, is_terminated
-from kse_edge.runtime.splitting.wraps import Unwrapped
+from kse_edge.runtime.splitting.spans import BLANKS, is_terminated, is_wide
 
 MAX_LINES = 400_000
 _TIME = r"(?:(\d{1,3}):)?(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
 _TIMING = re.compile(rf"^[ \t]*+{_TIME}[ \t]*+--?>[ \t]*+{_TIME}.*", re.MULTILINE)
+_ARROW = re.compile(r"^[\d:：,，. -]{5,30}--> *\d.*", re.MULTILINE)
+_VTT_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*+(?:\n.++)*+")
 _VOICE = re.compile(r"<v[.\w]{0,40} ([^<>]{1,60})>")
 _MARKUP = re.compile(
     r"<rt>[^<]*+|</?(?:[bciusv]|font|lang|rt|ruby)(?:[ .][^<>]*+)?>|<[\d:.]++>|\{\\[^{}]*+\}",
@@ -40,6 +41,9 @@ def subtitle_prose(text: str) -> Document:
     text = unify_line_ends(text)
     if text.count("\n") > MAX_LINES:
         raise ValueError(f"the subtitles have more than {MAX_LINES:,} lines; split them up")
+    for line in _ARROW.finditer(text):
+        if not _TIMING.match(line[0]):
+            raise ValueError(f"the time code {line[0][:40]!r} cannot be read; correct it")
     subtitles = list(_subtitles(text))
     if not subtitles and text.strip() and not text.lstrip().startswith("WEBVTT"):
         raise ValueError("no time code such as 00:00:01,000 --> 00:00:02,000; save it as .txt")
@@ -52,34 +56,46 @@ def subtitle_prose(text: str) -> Document:
         # An item is prose with no final stop, which the splitter would not take for a heading.
         kind: Kind = "aside" if is_translation else "paragraph" if has_sentences else "item"
         for passage in _passages(track) if has_sentences else ([each] for each in track):
-            lines = [(line, subtitle) for subtitle in passage for line in subtitle.lines]
-            joined = Unwrapped([(0, line) for line, _ in lines])
-            for start, (_, subtitle) in zip(joined.line_starts, lines, strict=True):
-                cues.append(Cue(prose.next_offset + start, subtitle.appears, subtitle.vanishes))
-            prose.add(joined.text, kind, int(kind == "item"))
+            prose.add(_joined(passage, prose.next_offset, cues), kind, int(kind == "item"))
     return replace(prose.document(), cues=cues)
+
+
+def _joined(passage: list[_Subtitle], offset: int, cues: list[Cue]) -> str:
+    """The passage on one line, to be placed at `offset`. Its cues are added to `cues`."""
+    pieces: list[str] = []
+    for subtitle in passage:
+        for line in subtitle.lines:
+            needs_space = pieces and not (is_wide(pieces[-1][-1]) or is_wide(line[0]))
+            pieces.append(f" {line}" if needs_space else line)
+            cues.append(Cue(offset, subtitle.appears, subtitle.vanishes))
+            offset += len(pieces[-1])
+    return "".join(pieces)
 
 
 def _subtitles(text: str) -> Iterator[_Subtitle]:
     is_vtt = text.lstrip().startswith("WEBVTT")
-    for timing, following in pairwise([*_TIMING.finditer(text), None]):
-        assert timing
-        body = text[timing.end() : following and following.start()]
+    timings = list(_TIMING.finditer(text))
+    ends = [timing.start() for timing in timings[1:]]
+    for timing, end in zip_longest(timings, ends):
+        body = text[timing.end() : end]
+        if end:
+            body = _without_cue_name(body, is_vtt)
         if is_vtt:
-            body = body.partition("\n\n")[0]  # a note, or the next cue's name, may follow
-        elif following:
-            rest, _, last = body.rstrip().rpartition("\n")
-            is_counter = last.strip(BLANKS).isdigit() and _is_counter(body, rest)
-            body = rest if is_counter else body
+            body = _VTT_NOTE.sub("", body)
         body = unescape(_MARKUP.sub("", _VOICE.sub(r"\1: ", body)))
         lines = [" ".join(line.split()).strip(BLANKS) for line in body.split("\n")]
         lines = [line for line in lines if line and not _SOUND.fullmatch(line)]
         yield _Subtitle(lines, _seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]))
 
 
-def _is_counter(body: str, before: str) -> bool:
-    """Whether a number that ends a cue's text belongs to the next cue, and is not spoken."""
-    return before.rstrip(" \t").endswith("\n") or not body.endswith("\n\n")
+def _without_cue_name(body: str, is_vtt: bool) -> str:
+    """A cue's last line may be the next cue's number or name, and not speech."""
+    before, _, last = body.rstrip().rpartition("\n")
+    follows_blank = before.rstrip(" \t").endswith("\n")
+    touches_next = not body.rstrip(" \t").endswith("\n\n")
+    if last.strip(BLANKS).isdigit():
+        return before if follows_blank or touches_next else body
+    return before if is_vtt and follows_blank and touches_next else body
 
 
 def _seconds(*parts: str | None) -> float:

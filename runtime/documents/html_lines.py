@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
+from kse_edge.runtime.documents.html_page import Passage
 from kse_edge.runtime.documents.prose import Paragraph
 from kse_edge.runtime.splitting import unwrap
 from kse_edge.runtime.splitting.spans import LIST_MARKER, SPEAKER, columns, is_terminated, is_wide
@@ -12,11 +14,18 @@ _PAUSE = re.compile(r"[，。；]|[,.;] ")
 _NEW_START = re.compile(
     r"[|§]|第[\d一二三四五六七八九十百]+[章节節条條]|\d+(?:\.\d+)+ |[a-z]+://|www\."
 )
+_SECTION_NUMBER = re.compile(r"[(（第]?[一二三四五六七八九十]+[、)）章节節]")
 _DANGLING_WORD = re.compile(r" (?:the|of|an?|and|or|to|in|by|for|from|with|on|at|is|was|that)$")
 _PAGE_NUMBER = re.compile(r"[-– ]*(?:[A-Z]-)?\d{1,3}[-– ]*")
 
 
-def rejoin_lines(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
+def rejoin_lines(passages: Iterable[Passage]) -> Iterator[Paragraph]:
+    """No sentence runs from one table cell into the next."""
+    for _, cell in groupby(passages, key=lambda passage: passage.cell):
+        yield from _rejoined(passage.paragraph for passage in cell)
+
+
+def _rejoined(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
     """A chain of full lines that break off is joined if a later line ends the sentence."""
     held: list[Paragraph] = []
     lines: list[str] = []
@@ -56,7 +65,7 @@ def _continues(lines: list[str], text: str) -> bool:
         return not SPEAKER.match(text)
     if not any(map(is_wide, line[-12:])):
         return bool(_DANGLING_WORD.search(line[-8:]))
-    if SPEAKER.match(text):
+    if SPEAKER.match(text) or (_SECTION_NUMBER.match(line) and "。" not in line):
         return False
     if not _PAUSE.search(line):  # it is a title, unless the next line is just as full
         return abs(columns(text) - columns(line)) < 4 and bool(_PAUSE.search(text))
