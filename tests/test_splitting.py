@@ -4,7 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kse_edge.runtime.splitting import Span, split_clauses, split_sentences, unwrap
+from kse_edge.runtime.splitting import (
+    Block,
+    Document,
+    Span,
+    split_clauses,
+    split_document,
+    split_sentences,
+    unwrap,
+)
 
 
 def sentences(text):
@@ -155,6 +163,9 @@ def test_unwrap(source, joined):
 
 # "§" marks each line that is a heading.
 LAYOUTS = [
+    "§证券代码：600000 证券简称：某某股份 公告编号：2024-012\n§某某精密机械科技股份有限公司\n§关于全资子公司取得高新技术企业证书的公告\n公司昨日收到证书。证书有效期三年。\n本次认定不影响往年业绩。\n税率将下调。\n特此公告。",
+    "§申请人须满足以下各项条件方可提交申请：\n（一）年满十八周岁；\n（二）在本市连续居住满一年。\n材料交到窗口。",
+    "§改动\n1. 修复登录失败\n2. 新增导出功能\n下周发布。",
     "§关于暂停小区地下车库使用的通知\n§各位业主：\n车库将于周六检修。\n§某某物业管理有限公司\n§2025年3月8日",
     "§关于做好冬季供暖设备检修工作的通知\n各单位须在月底前完成自查。",
     "§Council Approves New Footbridge Over the River\nThe vote was close.",
@@ -168,6 +179,38 @@ LAYOUTS = [
     "今天主要说两件事一是搬仓库二是换系统",
     "通知",
 ]
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("首页 > 新闻中心 > 本地要闻 > 交通出行与市政建设", "aside"),
+        ("某某日报 2024-03-08 09:30:15 阅读量：1203", "aside"),
+        ("某某精密机械科技（某市）股份有限公司董事会", "aside"),
+        ("股票代码：600000 股票简称：某某股份 上市地点：某某证券交易所", "aside"),
+        ("三、坚持稳中求进，推动新版本按期高质量交付", "heading"),
+        ("坚持稳中求进，推动新版本按期交付", "heading"),
+        ("（四）加快财税体制改革。", "heading"),
+        ("五、临近退休而没有缴足年限的，怎么办？", "heading"),
+        ("图3 不同温度下三种催化剂的转化率随反应时间的变化曲线与误差范围", "caption"),
+        (
+            "Figure 2 shows that the second catalyst lasts twice as long as the first one",
+            "paragraph",
+        ),
+        ("本次交易的标的资产将全部转让给某某精密机械科技股份有限公司", "paragraph"),
+        ("- 新版本的发布推迟到下月十五日", "item"),
+    ],
+)
+def test_the_kind_of_a_line_between_paragraphs(line, kind):
+    document = Document(f"去年产量下降。\n\n{line}\n\n测试发现两处缺陷。")
+    assert [each.kind for each in split_document(document)] == ["paragraph", kind, "paragraph"]
+
+
+def test_markup_is_believed_over_a_guess():
+    text = "我们决定推迟发布。\n\n回归测试\n\n下周再议。"
+    blocks = [Block(0, 9, "heading", 2), Block(11, 15, "item", 1), Block(17, 22)]
+    found = split_document(Document(text, blocks))
+    assert [(each.kind, each.level) for each in found] == [block[2:] for block in blocks]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

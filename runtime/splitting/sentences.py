@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from kse_edge.runtime.splitting.blocks import Block, Document
 from kse_edge.runtime.splitting.boundaries import sentence_ranges
 from kse_edge.runtime.splitting.datelines import part_dateline
-from kse_edge.runtime.splitting.headings import guess_kinds, is_table_row
+from kse_edge.runtime.splitting.furniture import is_table_row
+from kse_edge.runtime.splitting.headings import SECTION_NUMBER, Lines
 from kse_edge.runtime.splitting.limits import ALWAYS_FITS, bounded_ranges
 from kse_edge.runtime.splitting.paragraphs import split_paragraphs
 from kse_edge.runtime.splitting.spans import Sentence, Span, find_letter_or_digit, is_terminated
@@ -21,7 +22,7 @@ def split_sentences(text: str | Document) -> list[Span]:
 def split_document(document: Document) -> list[Sentence]:
     """Each sentence has its block's kind. Only a line that no markup explains is guessed at."""
     sentences: list[Sentence] = []
-    bare_lines: dict[int, str] = {}
+    unexplained = Lines()
     blocks = _BlockCursor(document.blocks)
     for number, lines in enumerate(split_paragraphs(document.text.replace("\xa0", " "))):
         unwrapped = Unwrapped(lines) if len(lines) > 1 else None
@@ -35,15 +36,17 @@ def split_document(document: Document) -> list[Sentence]:
             sentences.append(Sentence(*place, kind, level, number))
         if has_dateline:
             sentences[-len(ranges)] = sentences[-len(ranges)]._replace(kind="aside")
-        if kind == "paragraph" and paragraph[-1] != "。":
-            last_line = 0 if unwrapped is None else unwrapped.line_starts[-1]
-            line = paragraph[ranges[-1][0] :]
-            # A credit in brackets after the last sentence counts as a line of its own.
-            stands_alone = ranges[-1][0] in (0, last_line) or (line[0] in "(（" and len(line) < 16)
-            if stands_alone and (not is_terminated(line) or is_table_row(line)):
-                bare_lines[len(sentences) - 1] = line
-    if bare_lines:
-        guess_kinds(sentences, bare_lines)
+        if kind != "paragraph":
+            continue
+        last_line = 0 if unwrapped is None else unwrapped.line_starts[-1]
+        line = paragraph[ranges[-1][0] :]
+        # A credit in brackets after the last sentence counts as a line of its own.
+        if ranges[-1][0] in (0, last_line) or (line[0] in "(（" and len(line) < 16):
+            if not is_terminated(line) or is_table_row(line):
+                unexplained.bare[len(sentences) - 1] = line
+            elif len(ranges) == 1 and SECTION_NUMBER.match(line):
+                unexplained.numbered[len(sentences) - 1] = line
+    unexplained.mark(document.text, sentences)
     return sentences
 
 
