@@ -99,7 +99,8 @@ def test_body_lines_that_repeat_are_kept():
 
 def test_the_parts_of_a_paper_are_marked_and_its_sentences_stay_whole():
     first = [
-        (72, 760, 18, ["Why Pumps Fail"]),
+        (72, 772, 8, ["This journal prints news of interest to engineers."]),
+        (72, 750, 18, ["Why Pumps Fail"]),
         (72, 730, 11, ["Jane Roe and John Doe of the River Institute"]),
         (72, 690, 11, ["1 Introduction"], BOLD),
         (72, 670, 11, LINES[:2]),
@@ -116,6 +117,7 @@ def test_the_parts_of_a_paper_are_marked_and_its_sentences_stay_whole():
         (72, 500, 11, ["Roe, J. (2019). A study of seals. Pump Letters."]),
     ]
     assert blocks(first, second) == [
+        ("aside", "This journal prints news of interest to engineers."),
         ("heading", "Why Pumps Fail"),
         ("aside", "Jane Roe and John Doe of the River Institute"),
         ("heading", "1 Introduction"),
@@ -132,6 +134,21 @@ def test_the_parts_of_a_paper_are_marked_and_its_sentences_stay_whole():
     ]
     document = parse_document(pdf(first, second, font="Helvetica"), ".pdf")
     assert [block.level for block in document.blocks if block.kind == "heading"] == [1, 2, 3, 2]
+
+
+def test_a_tables_wrapped_cells_are_whole_and_its_sentences_stay_prose():
+    cells = [
+        (72, 700, ["项目"]),
+        (200, 700, ["说明"]),
+        (72, 675, ["购买商品支付的", "现金"]),
+        (200, 680, ["本期预付款减少", "，因为客户推迟", "了付款。"]),
+    ]
+    document = parse_document(pdf([(x, y, 10, lines) for x, y, lines in cells]), ".pdf")
+    assert [(kind, document.text[start:end]) for start, end, kind, _ in document.blocks] == [
+        ("row", "| 项目 | 说明 |"),
+        ("row", "购买商品支付的现金"),
+        ("paragraph", "本期预付款减少，因为客户推迟了付款。"),
+    ]
 
 
 def test_each_offset_knows_its_page():

@@ -42,7 +42,7 @@ def pdf_prose(data: bytes) -> Document:
     passages = join_rows(join_lines([line for page in pages for line in page], body))
     mark_kinds(passages, body)
     passages = resume_paragraphs(passages, body)
-    mark_outline(passages)
+    mark_outline(passages, body)
     passages += _sideways(found)
     # A paragraph that runs on to the next page comes after its own page's footnotes.
     passages.sort(key=lambda passage: (passage.first.page, passage.last.page))

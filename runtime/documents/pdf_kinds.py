@@ -4,7 +4,7 @@ Context is chosen only when prose runs out, so whatever is in doubt stays prose.
 """
 
 import re
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from kse_edge.runtime.documents.pdf_layout import SMALL, Body, Passage, overlap, same_size
 from kse_edge.runtime.documents.pdf_line_ends import BULLET
@@ -32,7 +32,7 @@ _IMPRINT = re.compile(
 _TICK_BOXES = re.compile(r"(?:[□☐√✓☑☒] ?\w{1,6} ?){2,}")
 _FORMULA_SIGN = re.compile("[=∑∏∫≤≥≈∈]")
 _LONG_WORD = re.compile(r"[A-Za-z]{4,}|[\u4e00-\u9fff]{2}")
-_HEADING_COLUMNS, _TITLE_COLUMNS = 100, 240
+_HEADING_COLUMNS, _TITLE_COLUMNS, _NOTICE_COLUMNS = 100, 240, 400
 _LARGE = 1.1  # times the body's size
 _FRONT_PAGES = 3
 _DEEPEST_LEVEL = 6
@@ -48,8 +48,9 @@ def mark_kinds(passages: list[Passage], body: Body) -> None:
     _mark_references(passages)
 
 
-def mark_outline(passages: list[Passage]) -> None:
+def mark_outline(passages: list[Passage], body: Body) -> None:
     """Mark the front matter and set the headings' levels, once paragraphs are whole."""
+    _mark_masthead([passage for passage in passages if not passage.first.page], body)
     _mark_front_matter(passages)
     _set_levels([passage for passage in passages if passage.kind == "heading"])
 
@@ -130,6 +131,15 @@ def _mark_footnotes(page: list[Passage], body: Body) -> None:
         follows = note and same_size(note, line) and line.baseline > note.baseline
         if line.opens_note or (at_foot and (follows or _NOTE_MARK.match(line.text))):
             passage.kind, note = "aside", line
+
+
+def _mark_masthead(first_page: list[Passage], body: Body) -> None:
+    """A short notice in small print above the first heading is the publisher's."""
+    top = min((each.first.baseline for each in first_page if each.kind == "heading"), default=0)
+    for passage in takewhile(lambda each: each.kind != "heading", first_page):
+        is_notice = passage.first.size < SMALL * body.size and passage.columns < _NOTICE_COLUMNS
+        if passage.kind == "paragraph" and is_notice and passage.last.baseline < top:
+            passage.kind = "aside"
 
 
 def _mark_front_matter(passages: list[Passage]) -> None:

@@ -4,12 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from kse_edge.runtime.documents.pdf_layout import (
-    SOFT_HYPHEN,
-    Line,
-    overlap,
-    same_size,
-)
+from kse_edge.runtime.documents.pdf_layout import SOFT_HYPHEN, Line, overlap, same_size
 from kse_edge.runtime.splitting.spans import LIST_MARKER, is_wide
 
 # With a second sign on its line, it is a form's tick box.
@@ -20,7 +15,9 @@ _FIRST_WORD = re.compile(r"[!-~\xa1-\u2e7f]*")
 _FIGURES = re.compile(r"[\d\W]+")
 # How many lines above and below show where a line's column ends.
 _NEIGHBOURS = 6
-_WIDE_COLUMN, NARROWEST_COLUMN, _NARROWEST_CELL = 26, 8, 3.5  # ems
+# Widths in ems.
+NARROWEST_COLUMN, _USUAL_COLUMN, _WIDE_COLUMN = 8, 12, 26
+_NARROWEST_CELL, _WIDEST_CELL = 3.5, 16
 
 
 def with_room(lines: list[Line]) -> Iterator[Line]:
@@ -46,16 +43,16 @@ def with_room(lines: list[Line]) -> Iterator[Line]:
 def _room(line: Line, ends: list[float], in_table: bool) -> float:
     """The room up to the column's margin. It is endless where no margin shows."""
     edge = max(ends)
-    if line.ems > 12 and sum(abs(end - line.right) < 0.2 * line.size for end in ends) > 2:
+    is_long = line.ems > _USUAL_COLUMN
+    if is_long and sum(abs(end - line.right) < 0.2 * line.size for end in ends) > 2:
         return 0
-    if in_table and line.ems < 12:
+    if in_table and line.ems < _WIDEST_CELL:
         if line.ems < _NARROWEST_CELL or _FIGURES.fullmatch(line.text):
             return math.inf
-        return (
-            max(end for end in ends if end < line.right + 4 * line.size) - line.right
-        ) / line.size
+        edge = max(end for end in ends if end < line.right + 4 * line.size)
+        return (edge - line.right) / line.size
     # A long address or a wider block nearby does not move a ragged margin that many lines share.
-    for end in sorted(ends) if line.ems > 12 and not is_wide(line.text[-1]) else ():
+    for end in sorted(ends) if is_long and not is_wide(line.text[-1]) else ():
         if end >= line.right and sum(0 <= end - other < 3 * line.size for other in ends) > 4:
             edge = end
             break

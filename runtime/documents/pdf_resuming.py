@@ -1,17 +1,7 @@
 """Join the halves of paragraphs that a column's end, a footnote or a figure has parted."""
 
-from kse_edge.runtime.documents.pdf_layout import (
-    SMALL,
-    Body,
-    Passage,
-    overlap,
-)
-from kse_edge.runtime.documents.pdf_line_ends import (
-    BULLET,
-    NARROWEST_COLUMN,
-    breaks_off,
-    is_full,
-)
+from kse_edge.runtime.documents.pdf_layout import SMALL, Body, Passage, overlap
+from kse_edge.runtime.documents.pdf_line_ends import BULLET, NARROWEST_COLUMN, breaks_off, is_full
 from kse_edge.runtime.splitting.blocks import PROSE_KINDS
 from kse_edge.runtime.splitting.spans import LIST_MARKER
 

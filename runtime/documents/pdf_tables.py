@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from kse_edge.runtime.documents.pdf_layout import Passage
 from kse_edge.runtime.documents.pdf_text import passage_text
@@ -12,12 +12,19 @@ _WIDEST_LABEL = 80  # columns
 
 
 def join_rows(passages: list[Passage]) -> list[Passage]:
-    """A cell that holds sentences stays prose."""
+    """A cell that holds sentences stays prose, and the label beside it is a row."""
     joined = [_row(cells) if _is_row(cells) else cells[0] for cells in _side_by_side(passages)]
     groups = [list(group) for _, group in groupby(joined, _is_label)]
     for before, group, after in zip(groups, groups[1:], groups[2:], strict=False):
         if before[-1].kind == after[0].kind == "row":
             _mark_lone_cells(group, before[-1])
+    table_page = None
+    for passage, following in pairwise(joined):
+        names_cell = _is_label(passage) and _is_beside(passage, following)
+        is_level = passage.first.baseline - following.first.baseline < 4 * passage.first.size
+        if names_cell and is_level and passage.first.page == table_page:
+            passage.kind = "row"
+        table_page = passage.first.page if passage.kind == "row" else table_page
     return joined
 
 
