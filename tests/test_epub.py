@@ -15,7 +15,8 @@ PARTS = {
     "mimetype": "application/epub+zip",
     "META-INF/container.xml": '<container><rootfile full-path="book/content.opf"/></container>',
     "book/content.opf": PACKAGE,
-    "book/a.xhtml": "<p>隧道接替&nbsp;渡轮。</p>",
+    "book/a.xhtml": "<header><h2>第二章</h2></header>"
+    '<p>隧道接替&nbsp;渡轮。</p><p class="comment">妙。</p>',
     "book/text/first part.xhtml": FIRST,
     "book/nav.xhtml": "<p>目录。</p>",
 }
@@ -31,7 +32,9 @@ def test_chapters_are_read_in_the_order_of_the_spine(more):
         ("heading", 1, "第一章"),
         ("paragraph", 0, "渡轮开了70年，下月停航。"),
         ("aside", 0, "据县志。"),
+        ("heading", 2, "第二章"),
         ("paragraph", 0, "隧道接替\xa0渡轮。"),
+        ("aside", 0, "妙。"),
     ]
 
 

@@ -34,13 +34,12 @@ def test_html_gives_prose_only(encoding, suffix):
     ("page", "expected"),
     [
         ("<p>订阅我们。</p><main><header><h1>标题</h1></header>正文。</main>", ["标题", "正文。"]),
-        ("<header><h1>标题</h1><p>口号。</p></header><p>正文。</p>", ["标题", "正文。"]),
         ('<?xml version="1.0" encoding="big5"?><p>正文。</p>', ["正文。"]),
         ("<div>" * 900 + "深处。" + "</div>" * 900 + "之后。", ["深处。", "之后。"]),
         ("<p><font>一段。" * 300, ["一段。"] * 300),
         ("", []),
     ],
-    ids=["main", "header", "xhtml", "deep", "unclosed", "empty"],
+    ids=["main", "xhtml", "deep", "unclosed", "empty"],
 )
 def test_html_layouts(page, expected):
     assert paragraphs(page, ".html") == expected
@@ -153,6 +152,20 @@ def test_a_long_report_keeps_every_section():
         for name, text in zip("abcdefghi", sections, strict=True)
     )
     assert prose(f"{MENU * 5}<article>{body}</article>", ".html") == sections
+
+
+def test_a_page_header_gives_its_title_and_no_prose():
+    page = "<header><h1>标题</h1><p>口号。</p></header><p>正文内容。</p>"
+    assert (paragraphs(page, ".html")[0], prose(page, ".html")) == ("标题", ["正文内容。"])
+
+
+@pytest.mark.parametrize(
+    ("copies", "kinds"),
+    [(30, ["aside", "aside", "heading", "paragraph"]), (1, ["paragraph"] * 4)],
+)
+def test_the_cover_lines_of_a_long_document_are_context(copies, kinds):
+    cover = "<p>某某轮渡股份有限公司<p>滨江路66号4号楼<p>关于渡轮停航的公告"
+    assert [kind for kind, *_ in blocks(cover + BODY * copies, ".html")[:4]] == kinds
 
 
 def test_preformatted_mail_is_prose_and_code_is_not():

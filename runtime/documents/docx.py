@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from kse_edge.runtime.documents.archive import Archive
+from kse_edge.runtime.documents.cover import with_cover
 from kse_edge.runtime.documents.docx_styles import Styles
 from kse_edge.runtime.documents.equations import office_math_text
 from kse_edge.runtime.documents.prose import Paragraph, Prose, row_paragraphs
@@ -26,7 +27,7 @@ def docx_prose(archive: Archive, body: str) -> Document:
         if notes := archive.linked(kind, body):
             for note in reader.paragraphs(archive.elements(notes, "p")):
                 prose.add(note.text, "aside")
-    return prose.document()
+    return with_cover(prose.document())
 
 
 class _Reader:

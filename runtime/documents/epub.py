@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kse_edge.runtime.documents.archive import Archive, resolve
+from kse_edge.runtime.documents.cover import with_cover
 from kse_edge.runtime.documents.decoding import decode_text
 from kse_edge.runtime.documents.html_lines import rejoin_lines
 from kse_edge.runtime.documents.html_reader import read_markup
@@ -20,7 +21,7 @@ def epub_prose(archive: Archive) -> Document:
     if {resolve("", lock.get("URI", "")) for lock in locks}.intersection(chapters):
         raise ValueError("the EPUB book is protected by DRM; use a copy without it")
     page = read_markup(decode_text(archive.read(chapter)) for chapter in chapters)
-    return Prose(rejoin_lines(page.content())).document()
+    return with_cover(Prose(rejoin_lines(page.content())).document())
 
 
 def _chapters(archive: Archive) -> Iterator[str]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from lxml import etree
 from lxml.html import HTMLParser
 
+from kse_edge.runtime.documents.cover import with_cover
 from kse_edge.runtime.documents.html_lines import rejoin_lines
 from kse_edge.runtime.documents.html_page import Page, Passage
 from kse_edge.runtime.documents.html_reader import read_markup
@@ -23,7 +24,7 @@ from kse_edge.runtime.splitting.blocks import PROSE_KINDS
 MOST_ARTICLE_ELEMENTS = 20_000
 MOST_ARTICLE_CHARACTERS = 200_000
 _MOST_DEPTH = _MOST_ATTRIBUTES = 250  # the library recurses, and its tree is quadratic in these
-_LEAST_CHROME = 0.02  # with a smaller share of links and marked regions, the page is a document
+_LEAST_CHROME = 0.04  # with a smaller share of links and doubtful text, the page is a document
 _BODY_SHARE = 2 / 3
 _MOST_STRAY = 1200  # characters; more than this beside the body is more of the article
 _GRAM = 6
@@ -33,7 +34,7 @@ _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 def html_prose(source: str) -> Document:
     page = read_markup([source])
     passages = _article(page, source) if _may_surround_an_article(page) else None
-    return Prose(rejoin_lines(passages or page.content())).document()
+    return with_cover(Prose(rejoin_lines(passages or page.content())).document())
 
 
 def _may_surround_an_article(page: Page) -> bool:
@@ -42,7 +43,11 @@ def _may_surround_an_article(page: Page) -> bool:
         return False
     if page.depth > _MOST_DEPTH or page.most_attributes > _MOST_ATTRIBUTES:
         return False
-    around = (passage for passage in page.passages if passage.is_link or passage.region)
+    around = (
+        passage
+        for passage in page.passages
+        if passage.is_link or (passage.region and not passage.region.purpose.declared)
+    )
     return sum(len(passage.paragraph.text) for passage in around) > _LEAST_CHROME * characters
 
 

@@ -59,9 +59,13 @@ class Page:
     most_attributes: int = 0
 
     def content(self, known_prose: Sequence[Passage] | None = None) -> list[Passage]:
-        """The passages without menus and chrome, with captions and asides marked."""
+        """The passages without menus and chrome, with captions and asides marked.
+
+        Unless the prose is known, what only sounds like chrome stays as an aside: in a book or a
+        report, "comment" and "related" may well name content.
+        """
         prose = self.passages if known_prose is None else known_prose
-        kinds = self._region_kinds(prose)
+        kinds = self._region_kinds(prose, "aside" if known_prose is None else "chrome")
         main_size = sum(passage.size for passage in prose if passage.in_main)
         has_main = main_size > (1 - _MOST_IF_DECLARED) * sum(passage.size for passage in prose)
         content = []
@@ -74,7 +78,9 @@ class Page:
                 content.append(passage.marked(kind) if kind else passage)
         return content
 
-    def _region_kinds(self, prose: Sequence[Passage]) -> dict[Region | None, PurposeKind | None]:
+    def _region_kinds(
+        self, prose: Sequence[Passage], hinted_chrome: PurposeKind
+    ) -> dict[Region | None, PurposeKind | None]:
         sizes: Counter[Region | None] = Counter()  # None is the whole page
         for passage in prose:
             sizes[passage.region] += passage.size
@@ -85,5 +91,6 @@ class Page:
             most = _MOST_IF_DECLARED if region.purpose.declared else _MOST_IF_HINTED
             inherited = kinds[region.parent]
             holds = inherited != "chrome" and sizes[region] <= most * sizes[None]
-            kinds[region] = region.purpose.kind if holds else inherited
+            kind = hinted_chrome if region.purpose == ("chrome", False) else region.purpose.kind
+            kinds[region] = kind if holds else inherited
         return kinds

@@ -185,7 +185,7 @@ class _Reader:
             self._rows[-1].cell_starts.append(len(self.page.passages))
             kind, level = "paragraph", 0
         is_banner = tag == "header" and not outer.in_article
-        purpose = Purpose("chrome", True) if is_banner else roles.purpose_of(tag, attributes)
+        purpose = Purpose("chrome", False) if is_banner else roles.purpose_of(tag, attributes)
         region = outer.region
         if purpose:
             self.page.regions.append(region := Region(purpose, region))

@@ -28,7 +28,7 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _RAISING_STYLE = re.compile(r"vertical-align\s*:\s*(su[pb])", re.IGNORECASE)
 _SCRIPTS: dict[str, Script] = {"sup": "^", "sub": "_"}
 
-_CHROME_TAGS = {"aside", "dialog", "footer", "menu", "nav"}
+_CHROME_TAGS = {"dialog", "footer", "menu", "nav"}
 _CHROME_ROLE = re.compile(
     r"\b(?:banner|complementary|contentinfo|dialog|menu|menubar|navigation|search|toc|landmarks)\b"
 )
@@ -79,12 +79,14 @@ def purpose_of(tag: str, attributes: Attributes) -> Purpose | None:
         return Purpose("aside", declared=True)
     if tag in _CHROME_TAGS or _CHROME_ROLE.search(roles) or is_hidden(attributes):
         return Purpose("chrome", declared=True)
+    if tag == "aside":
+        return Purpose("chrome", declared=False)
     if tag in ("caption", "figcaption"):
         return Purpose("caption", declared=True)
     if not attributes or tag in ("body", "main", "article"):
         return None
     names = attributes.get("class", "").split()
-    if tag in ("div", "ul", "table"):  # the id of a section or heading is just its title
+    if tag in ("div", "ul", "table") and "section" not in names:  # a section's id is its title
         names.append(attributes.get("id", ""))
     named = " ".join(name for name in names if not _STATE_CLASS.match(name))
     words = {word.lower() for word in _WORD.findall(named)}

@@ -6,6 +6,7 @@ from typing import Any
 
 from markdown_it.token import Token
 
+from kse_edge.runtime.documents.cover import with_cover
 from kse_edge.runtime.documents.decoding import unify_line_ends
 from kse_edge.runtime.documents.html_reader import read_markup
 from kse_edge.runtime.documents.markdown_dialect import dialect_parser, prepare, render_inline
@@ -46,7 +47,7 @@ def markdown_prose(text: str) -> Document:
     if (opening := _FENCED_OPENING.match(text)) and _is_front_matter(opening[2]):
         text = text[opening.end() :]
     page = read_markup(["".join(_render(prepare(text)))])
-    return Prose(passage.paragraph for passage in page.content()).document()
+    return with_cover(Prose(passage.paragraph for passage in page.content()).document())
 
 
 def _is_front_matter(text: str) -> bool:
