@@ -199,7 +199,7 @@ def test_no_arguments_on_a_terminal_asks_for_a_file():
         (["missing.txt", "--model", "nowhere"], "missing.txt: no such file"),
         (["notice.txt", "missing.txt"], "missing.txt: no such file"),
         ([""], "no such file"),
-        (["picture.png"], "picture.png: binary data"),
+        (["picture.png"], "picture.png: an image"),
         (["notice.txt", "--model", "nowhere"], "no bundle folder"),
         (["notice.txt", "--encoding", "nonsense"], "unknown text encoding"),
         (["notice.txt", "-k", 0], "at least 1"),
