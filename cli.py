@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from kse_edge import __version__
 from kse_edge.export.commands import export, restore
+from kse_edge.export.fitting.commands import fit
 from kse_edge.export.training.commands import train_app
 from kse_edge.runtime.evaluation.commands import evaluate
 from kse_edge.runtime.extras import requires_extra
@@ -189,6 +190,7 @@ def serve(
 
 
 app.command()(evaluate)
+app.command()(fit)
 app.command()(export)
 app.command()(restore)
 app.add_typer(train_app, name="train")

@@ -1,6 +1,6 @@
 """A transformers model together with the way it is prompted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,7 @@ def load_prompting(
     """All of a checkpoint but its weights."""
     stored = _stored_settings(folder)
     tokenizer = load_tokenizer(folder, config)
-    settings = replace(stored or default_settings(config, tokenizer), **overrides)
+    settings = (stored or default_settings(config, tokenizer)).overridden(**overrides)
     return tokenizer, settings, build_template(config, tokenizer, settings)
 
 

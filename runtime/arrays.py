@@ -6,3 +6,5 @@ from numpy.typing import NDArray
 Tokens = list[int]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Doubles = NDArray[np.float64]
+Truths = NDArray[np.bool_]

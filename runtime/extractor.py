@@ -21,13 +21,15 @@ from kse_edge.runtime.engine.layouts import open_model
 from kse_edge.runtime.engine.read_ahead import read_ahead
 from kse_edge.runtime.engine.sessions import Device
 from kse_edge.runtime.options import Options, Provider
-from kse_edge.runtime.ranking.budget import Order
+from kse_edge.runtime.ranking.budget import Budget, Order
+from kse_edge.runtime.ranking.choosing import Chooser
 from kse_edge.runtime.ranking.likelihoods import score_candidates
+from kse_edge.runtime.ranking.passages import Pool
 from kse_edge.runtime.ranking.results import KeySentence, Ranking
-from kse_edge.runtime.ranking.tasks import Task, advance, start_task
+from kse_edge.runtime.ranking.tasks import Task, advance, start_inquiry, start_task
 from kse_edge.runtime.splitting import Document
 from kse_edge.runtime.tokens.preparation import Preparer
-from kse_edge.runtime.tokens.request import Request, Unit
+from kse_edge.runtime.tokens.request import Request, Unit, check_query
 from kse_edge.runtime.tokens.tokenizer import TextTokenizer
 
 # A text, a file, or a document that was read from one.
@@ -51,6 +53,8 @@ class Extractor:
         self.preparer = Preparer(
             TextTokenizer(tokenizer, manifest.template), manifest.template, manifest.settings
         )
+        choosing = manifest.settings.choosing
+        self.chooser = Chooser(choosing) if choosing else None
 
     @classmethod
     def load(
@@ -74,7 +78,7 @@ class Extractor:
         for name in scoring:
             check_choice("A scoring option", name, tuple(Scoring.__annotations__))
         overrides: dict[str, Any] = {k: v for k, v in scoring.items() if v is not None}
-        manifest = replace(manifest, settings=replace(manifest.settings, **overrides))
+        manifest = replace(manifest, settings=manifest.settings.overridden(**overrides))
         if provider != "auto":
             return cls(folder, manifest, provider, threads)
         from kse_edge.runtime.engine.cuda import CudaUnavailableError
@@ -128,6 +132,28 @@ class Extractor:
         outcomes = self.try_rank_many(requests, may_block=not isinstance(texts, Sequence))
         return map(partial(_select_or_raise, asked), outcomes)
 
+    def compress(
+        self,
+        query: str,
+        passages: Iterable[str | Document],
+        max_chars: int | None = None,
+        *,
+        top_k: int | EllipsisType | None = ...,
+        ratio: float | None = None,
+        min_score: float | None = None,
+    ) -> list[list[KeySentence]]:
+        """For each passage, its sentences that best answer `query`, in reading order.
+
+        The limits are `extract`'s, and apply to all the passages together.
+        """
+        check_query(query)
+        check_collection("passages", passages)
+        budget = Budget(top_k=top_k, max_chars=max_chars, ratio=ratio, min_score=min_score)
+        pool = Pool(list(passages))
+        task = start_inquiry(self.preparer, pool.candidates, query)
+        self._finish([task], None)
+        return pool.share_out(task.ranking(), budget)
+
     def score(self, text: Source, candidates: Iterable[str]) -> Floats:
         """The length-normalised likelihood of any strings: the best over the text's windows."""
         check_collection("candidates", candidates)
@@ -152,7 +178,7 @@ class Extractor:
 
     def start(self, request: Request) -> Task:
         """Split and tokenise a request, for `step` to score."""
-        return start_task(self.preparer, request)
+        return start_task(self.preparer, self.chooser, request)
 
     def step(self, tasks: Sequence[Task], tokens: int | None = None) -> None:
         """Score about `tokens` of the tasks' waiting windows, in order and as one batch."""

@@ -11,9 +11,11 @@ from kse_edge.runtime.bundle.settings import Settings
 Layout = Literal["packed", "standard"]
 Precision = Literal["int8", "fp32"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 TOKENIZER_FILE = "tokenizer.json"
+# A version 1 bundle ranks as it always did. No document has this many tokens.
+_NO_POSITION_LIMIT = 10**9
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Manifest:
             raise ValueError(f"unknown layout {self.layout!r}")
         if any(Path(name).name != name for name in self.checksums):
             raise ValueError("it names a file outside the bundle")
+        if choosing := self.settings.choosing:
+            sizes = {len(choosing.table(name)) for name in choosing.tables}
+            if sizes != {self.vocabulary_size}:
+                raise ValueError("its ranking step was fitted to another vocabulary")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -50,7 +56,9 @@ class Manifest:
             content = json.loads((folder / MANIFEST_FILE).read_bytes())
             version = content.pop("format_version")
             if version <= FORMAT_VERSION:
-                content["settings"] = Settings(**content["settings"])
+                if version == 1:
+                    content["settings"]["position_limit"] = _NO_POSITION_LIMIT
+                content["settings"] = Settings.parse(content["settings"])
                 content["template"] = Template(**content["template"])
                 manifest = cls(**content)
                 manifest._check_files(folder)

@@ -2,9 +2,11 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Literal, Self, TypedDict, get_args
+from typing import Any, Literal, Self, TypedDict, get_args
+
+from kse_edge.runtime.bundle.fitted import Fitted
 
 Formula = Literal["log-probability", "probability"]
 
@@ -44,10 +46,16 @@ class Settings:
     centrality_weight: float = 0.0
     length_weight: float = 0.0
     novelty_weight: float = 0.0
+    # A training state names its starting model by this class's repr, which must stay as it was.
+    position_limit: int = field(default=1500, repr=False)
+    # In place of the priors above.
+    choosing: Fitted | None = field(default=None, repr=False)
+    answering: Fitted | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            _check_kind(field.name, getattr(self, field.name), type(field.default))
+        for each in fields(self):
+            if each.default is not None:
+                _check_kind(each.name, getattr(self, each.name), type(each.default))
         if self.formula not in get_args(Formula):
             raise ValueError(f"formula must be one of {get_args(Formula)}, not {self.formula!r}")
         if not 16 <= self.window_tokens <= MAX_WINDOW_TOKENS:
@@ -56,17 +64,36 @@ class Settings:
             raise ValueError("context_tokens must be between 0 and half of window_tokens")
         if not 1 <= self.candidate_tokens <= self.window_tokens:
             raise ValueError("candidate_tokens must be between 1 and window_tokens")
-        if self.position_scale <= 0:
-            raise ValueError("position_scale must be positive")
+        if self.position_scale <= 0 or self.position_limit <= 0:
+            raise ValueError("position_scale and position_limit must be positive")
         if self.novelty_weight < 0:
             raise ValueError("novelty_weight must not be negative")
+
+    def overridden(self, **overrides: Any) -> Self:
+        """Another formula or prior sets the fitted step for key sentences aside."""
+        changed = {name for name, value in overrides.items() if getattr(self, name, None) != value}
+        if changed & set(Scoring.__annotations__) - {"novelty_weight"}:
+            overrides["choosing"] = None
+        return replace(self, **overrides)
+
+    def without_priors(self, novelty_weight: float) -> Self:
+        zeros: dict[str, Any] = {
+            f"{name}_weight": 0.0 for name in ("position", "centrality", "length")
+        }
+        return replace(self, novelty_weight=novelty_weight, **zeros)
+
+    @classmethod
+    def parse(cls, content: dict[str, Any]) -> Self:
+        names = [name for name in ("choosing", "answering") if content.get(name) is not None]
+        steps: dict[str, Any] = {name: Fitted(**content[name]) for name in names}
+        return cls(**content | steps)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         path = folder / SETTINGS_FILE
         try:
-            return cls(**json.loads(path.read_bytes()))
-        except (TypeError, ValueError) as error:
+            return cls.parse(json.loads(path.read_bytes()))
+        except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a valid settings file: {error}") from error
 
     def write(self, folder: Path) -> None:

@@ -11,7 +11,7 @@ from kse_edge.runtime.options import Provider
 from kse_edge.runtime.records import MIN_HUMAN_SCORE
 
 PairFiles = Annotated[
-    list[Path], Argument(metavar="PAIRS...", help="JSONL, CSV, TSV or LCSTS files of pairs.")
+    list[Path], Argument(metavar="FILE...", help="Labelled documents, or (text, summary) pairs.")
 ]
 Budgets = Annotated[
     list[int] | None,
@@ -26,8 +26,8 @@ Measures = Annotated[
     list[Measure] | None,
     Option(
         "--measure",
-        help="Coverage and ROUGE, or the paper's protocol with the headline in that place. "
-        "Repeatable. [default: all]",
+        help="The last three are the paper's protocol, with the headline in that place. "
+        "Repeatable. [default: all that the files have labels for]",
     ),
 ]
 TextField = Annotated[str, Option(help="The field or column of the text.")]
@@ -65,7 +65,7 @@ def evaluate(
     seed: Seed = 0,
     format_name: Format = "table",
 ) -> None:
-    """Measure a model on (text, summary) pairs, beside lead, random and oracle."""
+    """Measure a model on your labelled documents, questions or pairs, beside simple methods."""
     from kse_edge.runtime.evaluation.rankers import Model
     from kse_edge.runtime.evaluation.report import print_results
     from kse_edge.runtime.evaluation.study import read_sets, run_study

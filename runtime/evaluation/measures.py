@@ -6,8 +6,10 @@ DEFAULT_BUDGET = 50
 
 
 class Measure(StrEnum):
-    """Coverage with ROUGE, or the paper's protocol with the headline in one of three places."""
+    """Two for labelled documents. Then, for pairs, coverage and three forms of the paper's test."""
 
+    ACCEPTANCE = "acceptance"
+    ANSWERS = "answers"
     COVERAGE = "coverage"
     APPENDED = "appended"
     INSERTED = "inserted"

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kse_edge.runtime.evaluation.bootstrap import Doubles
+from kse_edge.runtime.arrays import Doubles
 from kse_edge.runtime.evaluation.measures import Measure
 from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import Span, split_clauses, split_sentences, unwrap

@@ -10,12 +10,15 @@ from kse_edge.runtime.evaluation.study import Result
 from kse_edge.runtime.output.escaping import as_line
 
 _TITLES = {
+    Measure.ACCEPTANCE: "picks that a reader accepts",
+    Measure.ANSWERS: "questions that the first pick answers",
     Measure.COVERAGE: "coverage and ROUGE",
     Measure.APPENDED: "headline appended to the candidates",
     Measure.INSERTED: "headline inserted into the text at random",
     Measure.FIRST: "headline put first in the text",
 }
 _HEADINGS = {
+    "accuracy_minus_bm25": "accuracy - bm25",
     "coverage_minus_lead": "coverage - lead",
     "rouge_1": "ROUGE-1",
     "rouge_2": "ROUGE-2",
@@ -39,10 +42,11 @@ def as_table(result: Result) -> str:
     title = f"{result.source or 'Mean over the sets'}: {_TITLES[result.measure]}"
     if result.measure == Measure.COVERAGE and result.budget:
         title += f" at {result.budget} units"
-    title = as_line(f"{title} ({result.documents:,} texts, {result.skipped:,} skipped)")
+    counted = "questions" if result.measure == Measure.ANSWERS else "texts"
+    title = as_line(f"{title} ({result.documents:,} {counted}, {result.skipped:,} skipped)")
     if not result.rankers:
         return f"{title}\n\nNothing to measure: it needs {_requirement(result.measure)}.\n"
-    header = ["ranker", *(_HEADINGS.get(key, key) for key in result.rankers["lead"])]
+    header = ["ranker", *(_HEADINGS.get(key, key) for key in next(iter(result.rankers.values())))]
     rows = [[name, *map(with_interval, each.values())] for name, each in result.rankers.items()]
     return f"{title}\n\n{markdown_table(header, rows)}"
 

@@ -1,4 +1,4 @@
-"""Run rankers over sets of pairs, and estimate each figure."""
+"""Run rankers over sets of pairs or labelled documents, and estimate each figure."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,21 @@ import numpy as np
 from tqdm import tqdm
 
 from kse_edge.runtime.evaluation.bootstrap import Estimate, mean_of, resampled_means
+from kse_edge.runtime.evaluation.labels import groups, judge_answers, judge_choices
 from kse_edge.runtime.evaluation.measures import Measure
 from kse_edge.runtime.evaluation.overlap import Overlap, overlap
 from kse_edge.runtime.evaluation.protocol import Trial, count, make_trials, precision_recall_f1
-from kse_edge.runtime.evaluation.rankers import Lead, Oracle, Random, Ranker
-from kse_edge.runtime.records.pairs import Pair, read_pairs
+from kse_edge.runtime.evaluation.rankers import (
+    BM25,
+    Answerer,
+    Lead,
+    Longest,
+    Oracle,
+    Random,
+    Ranker,
+)
+from kse_edge.runtime.records.labelled import Labelled
+from kse_edge.runtime.records.pairs import Pair, read_examples
 from kse_edge.runtime.splitting.units import units
 
 Figures = dict[str, Estimate]
@@ -27,6 +37,14 @@ class PairSet(NamedTuple):
     source: str
     pairs: list[Pair]
     budget: int
+    labelled: Sequence[Labelled] = ()
+
+    def has(self, measure: Measure) -> bool:
+        if measure == Measure.ACCEPTANCE:
+            return any(each.top for each in self.labelled)
+        if measure == Measure.ANSWERS:
+            return any(each.answers for document in self.labelled for each in document.questions)
+        return bool(self.pairs)
 
 
 @dataclass(frozen=True)
@@ -44,7 +62,7 @@ class Result:
 def read_sets(
     paths: Sequence[Path], budgets: Sequence[int], limit: int | None = None, **reading: Any
 ) -> list[PairSet]:
-    """`budgets` holds one for all files or one for each. `reading` goes to `read_pairs`."""
+    """`budgets` holds one for all files or one for each. `reading` goes to `read_examples`."""
     if len(budgets) not in (1, len(paths)):
         raise ValueError(
             f"There are {len(budgets)} budgets for {len(paths)} file(s). "
@@ -52,35 +70,87 @@ def read_sets(
         )
     sets = []
     for index, path in enumerate(paths):
-        pairs = list(islice(read_pairs(path, **reading), limit))
-        if not pairs:
+        examples = list(islice(read_examples(path, **reading), limit))
+        if not examples:
             raise ValueError(f"{path} holds no pairs to evaluate.")
-        sets.append(PairSet(str(path), pairs, budgets[index % len(budgets)]))
+        pairs = [each for each in examples if isinstance(each, Pair)]
+        labelled = [each for each in examples if isinstance(each, Labelled)]
+        sets.append(PairSet(str(path), pairs, budgets[index % len(budgets)], labelled))
     return sets
 
 
 def run_study(
     sets: Sequence[PairSet],
-    rankers: Mapping[str, Ranker],
+    rankers: Mapping[str, Ranker | Answerer],
     measures: Sequence[Measure] = tuple(Measure),
     seed: int = 0,
 ) -> Iterator[Result]:
-    """Each measure on each set, beside lead, random and oracle; then its mean over the sets."""
+    """Each measure on each set that has its labels, beside the references; then its mean."""
+    if not any(each.has(measure) for each in sets for measure in measures):
+        raise ValueError(
+            f"These files have no labels for {', '.join(measures)}. Acceptance needs 'top' "
+            "sentences, answers need 'questions', and the other measures need summaries."
+        )
     for measure in dict.fromkeys(measures):
         results = []
-        for each in sets:
-            references = {"lead": Lead(), "random": Random(seed), "oracle": Oracle(each.budget)}
+        for each in (each for each in sets if each.has(measure)):
             try:
-                results.append(_measure(each, {**rankers, **references}, measure, seed))
+                whole, *parts = _measure(each, rankers, measure, seed)
             except ValueError as error:
                 raise ValueError(f"{each.source}: {error}") from error
-            yield results[-1]
+            results.append(whole)
+            yield from (whole, *parts)
         if len(results) > 1 and all(result.documents for result in results):
             yield _mean_over_sets(results)
 
 
-def _measure(pair_set: PairSet, rankers: dict[str, Ranker], measure: Measure, seed: int) -> Result:
-    source, pairs, budget = pair_set
+def _measure(
+    each: PairSet, methods: Mapping[str, Ranker | Answerer], measure: Measure, seed: int
+) -> list[Result]:
+    """The result for the whole set, and then any for its parts."""
+    if measure == Measure.ANSWERS:
+        answerers = {name: one for name, one in methods.items() if isinstance(one, Answerer)}
+        return [_measure_answers(each, answerers | {"bm25": BM25()}, seed)]
+    rankers = {name: one for name, one in methods.items() if isinstance(one, Ranker)}
+    rankers |= {"lead": Lead(), "random": Random(seed)}
+    if measure == Measure.ACCEPTANCE:
+        return _measure_acceptance(each, rankers | {"longest": Longest()}, seed)
+    return [_measure_pairs(each, rankers | {"oracle": Oracle(each.budget)}, measure, seed)]
+
+
+def _measure_acceptance(each: PairSet, rankers: dict[str, Ranker], seed: int) -> list[Result]:
+    graded = [document for document in each.labelled if document.top]
+    rows = {name: judge_choices(one, _progress(graded, name)) for name, one in rankers.items()}
+    parts = [(f"{each.source}, {name}", members) for name, members in groups(graded)]
+    results = []
+    for source, members in [(each.source, list(range(len(graded)))), *parts]:
+        figures = {
+            name: _estimate(["acceptance", "junk"], [own[index] for index in members], seed)
+            for name, own in rows.items()
+        }
+        results.append(Result(source, Measure.ACCEPTANCE, None, len(members), 0, figures))
+    return results
+
+
+def _measure_answers(each: PairSet, answerers: dict[str, Answerer], seed: int) -> Result:
+    rows = {
+        name: judge_answers(one, _progress(each.labelled, name)) for name, one in answerers.items()
+    }
+    figures = {name: _estimate(["accuracy"], own, seed) for name, own in rows.items()}
+    for own in figures.values():
+        own["accuracy_minus_bm25"] = own["accuracy"] - figures["bm25"]["accuracy"]
+    asked, measured = sum(len(one.questions) for one in each.labelled), len(rows["bm25"])
+    return Result(each.source, Measure.ANSWERS, None, measured, asked - measured, figures)
+
+
+def _estimate(names: Sequence[str], rows: Sequence[Sequence[float]], seed: int) -> Figures:
+    return dict(zip(names, map(Estimate, resampled_means(rows, seed)), strict=True))
+
+
+def _measure_pairs(
+    pair_set: PairSet, rankers: dict[str, Ranker], measure: Measure, seed: int
+) -> Result:
+    source, pairs, budget, _ = pair_set
     if measure == Measure.COVERAGE:
         cases: list[Any] = [pair for pair in pairs if len(units(pair.summary)) > 1]
         figures_of = partial(_overlap_figures, budget=budget)
@@ -100,7 +170,7 @@ def _measure(pair_set: PairSet, rankers: dict[str, Ranker], measure: Measure, se
 
 def _overlap_figures(ranker: Ranker, pairs: Sequence[Pair], seed: int, budget: int) -> Figures:
     rows = [overlap(ranker.rank(pair), pair.summary, budget) for pair in pairs]
-    return dict(zip(Overlap._fields, map(Estimate, resampled_means(rows, seed)), strict=True))
+    return _estimate(Overlap._fields, rows, seed)
 
 
 def _protocol_figures(ranker: Ranker, trials: Sequence[tuple[Trial, Trial]], seed: int) -> Figures:

@@ -23,6 +23,14 @@ def score_candidates(log_probs: Floats, candidates: Sequence[Tokens], settings: 
     return np.asarray(scores, np.float32)
 
 
+def score_windows(
+    windows: Sequence[Window], log_probs: Sequence[Floats], settings: Settings
+) -> Floats:
+    """Every window's candidates, one after another."""
+    candidates = [tokens for window in windows for tokens in window.candidates]
+    return score_candidates(np.concatenate(log_probs), candidates, settings)
+
+
 def largest_difference(
     windows: Sequence[Window], actual: Sequence[Floats], expected: Sequence[Floats]
 ) -> float:

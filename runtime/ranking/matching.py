@@ -1,5 +1,6 @@
 """Match a question's words against sentences, by BM25."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -15,6 +16,10 @@ _LENGTH_SHARE = 0.5
 _STEM_LETTERS = 6
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ed|ies|es|[esy])$")
 _RUN = re.compile(f"([{HAN}]+)|([^ {HAN}]+)")
+_QUESTION_WORD = re.compile(
+    r"为?什么样?|[怎咋]么?[样办]?|如何|哪[一个些里儿种]*|多少|[谁啥吗呢]"
+    r"|\b(?:what|which|whom?|whose|when|where|why|how(?: many| much)?|d(?:o|oes|id))\b"
+)
 _HAN_RUN = re.compile(f"([{HAN}]+)")
 
 
@@ -26,7 +31,15 @@ class Matches:
 
     def __init__(self, query: str, sentences: Sequence[str], fold: Callable[[str], str]) -> None:
         asked, *texts = _searchable([query, *sentences], fold)
-        self.terms = _terms(asked)
+        places = _terms(asked)
+        self.terms = list(places)
+        asking = [found.span() for found in _QUESTION_WORD.finditer(asked)]
+        gaps = [
+            min((max(start - at, at - end) for start, end in asking), default=math.inf)
+            for at in places.values()
+        ]
+        # An answer tends to stand among the words that stood around the question word.
+        self.focus = np.exp(np.array(gaps).clip(0) / (-12 if asked.isascii() else -3))
         counts = [[text.count(term) for text in texts] for term in self.terms]
         self.counts = np.array(counts, np.float32).reshape(len(self.terms), len(texts)).T
         self.lengths = np.array([len(text) for text in texts], np.float32)
@@ -51,11 +64,18 @@ def _searchable(texts: Sequence[str], fold: Callable[[str], str]) -> list[str]:
     return [f" {' '.join(_HAN_RUN.split(text.translate(table)))} " for text in texts]
 
 
-def _terms(query: str) -> list[str]:
-    terms: list[str] = []
-    for han, word in _RUN.findall(query):
-        terms += [*han, *map("".join, pairwise(han))] if han else [_stem(word)]
-    return list(dict.fromkeys(terms))
+def _terms(query: str) -> dict[str, float]:
+    """Each term, and where its middle is. Question words are left out: an answer has none."""
+    query = _QUESTION_WORD.sub(lambda found: " " * len(found[0]), query)
+    places: dict[str, float] = {}
+    for run in _RUN.finditer(query):
+        (start, end), (han, word) = run.span(), run.groups()
+        if han:
+            places |= {term: start + at + 0.5 for at, term in enumerate(han)}
+            places |= {"".join(term): start + at + 1.0 for at, term in enumerate(pairwise(han))}
+        else:
+            places[_stem(word)] = (start + end) / 2
+    return places
 
 
 def _stem(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Adjust the model's scores by what it cannot see from inside one window."""
+"""Adjust likelihoods by hand-set priors, for a bundle that has no fitted ranking step."""
 
 import math
 from collections import Counter
@@ -29,7 +29,7 @@ def apply_priors(
             - settings.length_weight * math.log1p(len(tokens))
             - position_weight * math.log1p(offset / settings.position_scale)
         )
-        offset += len(tokens)
+        offset = min(offset + len(tokens), settings.position_limit)
     return scores
 
 

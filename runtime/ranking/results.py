@@ -1,10 +1,12 @@
 """A scored document, and the sentences that are chosen from it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kse_edge.runtime.ranking.budget import Budget
 from kse_edge.runtime.ranking.selection import Choice, Scored, select
 from kse_edge.runtime.splitting import unwrap
+from kse_edge.runtime.tokens.candidates import Candidates
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,26 +34,24 @@ class Ranking:
         return self.scored.candidates.document.text
 
     def select(self, budget: Budget) -> list[KeySentence]:
-        if self.scored.are_logits and not 0 <= (budget.min_score or 0) <= 1:
-            raise ValueError(f"min_score must be between 0 and 1, not {budget.min_score}")
-        choices = enumerate(select(self.scored, budget), start=1)
-        chosen = [self._key_sentence(choice, rank) for rank, choice in choices]
+        chosen = [
+            key_sentence(self.scored.candidates, index, score, rank)
+            for rank, (index, score) in enumerate(self.choices(budget), start=1)
+        ]
         if budget.order == "document":
             chosen.sort(key=lambda sentence: sentence.start)
         return chosen
 
-    def _key_sentence(self, choice: Choice, rank: int) -> KeySentence:
-        candidates = self.scored.candidates
-        document = candidates.document
-        start, end, _ = candidates.spans[choice.candidate]
-        heading = candidates.sections[candidates.owners[choice.candidate]]
-        return KeySentence(
-            document.text[start:end],
-            start,
-            end,
-            choice.score,
-            rank,
-            unwrap(document.text[heading.start : heading.end]).lstrip("# ") if heading else None,
-            document.page_at(start),
-            document.time_of(start, end),
-        )
+    def choices(self, budget: Budget) -> Iterator[Choice]:
+        if self.scored.are_logits and not 0 <= (budget.min_score or 0) <= 1:
+            raise ValueError(f"min_score must be between 0 and 1, not {budget.min_score}")
+        return select(self.scored, budget)
+
+
+def key_sentence(candidates: Candidates, index: int, score: float, rank: int) -> KeySentence:
+    document = candidates.document
+    start, end, _ = candidates.spans[index]
+    heading = candidates.sections[candidates.owners[index]]
+    section = unwrap(document.text[heading.start : heading.end]).lstrip("# ") if heading else None
+    page, time = document.page_at(start), document.time_of(start, end)
+    return KeySentence(document.text[start:end], start, end, score, rank, section, page, time)

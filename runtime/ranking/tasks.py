@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 
-import numpy as np
-
 from kse_edge.runtime.arrays import Floats
 from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.engine.layouts import Model
-from kse_edge.runtime.ranking.likelihoods import score_candidates
+from kse_edge.runtime.ranking.choosing import Chooser
+from kse_edge.runtime.ranking.likelihoods import score_windows
 from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
 from kse_edge.runtime.ranking.questions import Inquiry
 from kse_edge.runtime.ranking.results import Ranking
@@ -43,13 +42,16 @@ class Task:
         return Ranking(self.finish(self.log_probs))
 
 
-def start_task(preparer: Preparer, request: Request) -> Task:
+def start_task(preparer: Preparer, chooser: Chooser | None, request: Request) -> Task:
     document, unit, query = request
-    if query is None:
-        prepared = preparer.prepare(document, unit)
-        finish = partial(_score_key_sentences, prepared, preparer.settings)
-        return Task(len(prepared.text), prepared.windows, finish)
-    candidates = Candidates.of(document, unit)
+    if query is not None:
+        return start_inquiry(preparer, Candidates.of(document, unit), query)
+    prepared = preparer.prepare(document, unit)
+    finish = partial(_score_key_sentences, prepared, preparer.settings, chooser)
+    return Task(len(prepared.text), prepared.windows, finish)
+
+
+def start_inquiry(preparer: Preparer, candidates: Candidates, query: str) -> Task:
     inquiry = Inquiry(preparer, candidates, query)
     return Task(len(candidates.document.text), inquiry.windows, inquiry.score)
 
@@ -66,12 +68,15 @@ def advance(model: Model, tasks: Sequence[Task], tokens: int) -> None:
 
 
 def _score_key_sentences(
-    prepared: Prepared, settings: Settings, log_probs: Sequence[Floats]
+    prepared: Prepared, settings: Settings, chooser: Chooser | None, log_probs: Sequence[Floats]
 ) -> Scored:
-    if not prepared.windows:
-        return Scored(prepared.candidates, [])
-    capped = [tokens for window in prepared.windows for tokens in window.candidates]
-    likelihoods = score_candidates(np.concatenate(log_probs), capped, settings).tolist()
-    centralities = measure_centralities(prepared.tokens)
-    scores = apply_priors(likelihoods, prepared.tokens, centralities, settings)
-    return Scored(prepared.candidates, scores, prepared.tokens, settings.novelty_weight)
+    candidates, tokens = prepared.candidates, prepared.tokens
+    scores = []
+    if tokens:
+        likelihoods = score_windows(prepared.windows, log_probs, settings)
+        if chooser:
+            scores = chooser.logits(chooser.features(candidates, tokens, likelihoods)).tolist()
+        else:
+            centralities = measure_centralities(tokens)
+            scores = apply_priors(likelihoods.tolist(), tokens, centralities, settings)
+    return Scored(candidates, scores, tokens, settings.novelty_weight, are_logits=bool(chooser))

@@ -10,8 +10,6 @@ from kse_edge.runtime.records.rows import Record
 
 Range = tuple[int, int]
 
-LABEL_FIELDS = ("top", "questions")
-
 
 class Grade(IntEnum):
     JUNK = 0
@@ -46,8 +44,10 @@ class Labelled(NamedTuple):
         return list(map(_grade, *(_shares(spans, each) for each in marks)))
 
 
-def is_labelled(record: Record) -> bool:
-    return any(isinstance(record.get(name), list) for name in LABEL_FIELDS)
+def is_labelled(record: Record, summary_field: str) -> bool:
+    """A pair may have a field of questions for some other purpose."""
+    names = ["top"] if record.get(summary_field) else ["top", "good", "junk", "questions"]
+    return any(isinstance(record.get(name), list) for name in names)
 
 
 def parse_labelled(record: Record, text: str) -> Labelled:

@@ -55,7 +55,7 @@ def _pair(record: Record, text_field: str, summary_field: str) -> Pair:
 
 
 def _example(record: Record, text_field: str, summary_field: str) -> Pair | Labelled:
-    if is_labelled(record):
+    if is_labelled(record, summary_field):
         return parse_labelled(record, _text_of(record, text_field))
     return _pair(record, text_field, summary_field)
 

@@ -1,7 +1,7 @@
 """What can be chosen from a document: its sentences, or their clauses."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -28,12 +28,16 @@ class Candidates:
     spans: list[Span]
     owners: list[int]
     unit: Unit
+    parts: Sequence[int] = (0,)  # the first sentence of each passage, where several are pooled
 
     @classmethod
     def of(cls, source: str | Document, unit: Unit = "sentence") -> Self:
         document = source if isinstance(source, Document) else Document(source)
         check_text(document.text, "The text")
-        sentences = split_document(document)
+        return cls.among(document, split_document(document), unit)
+
+    @classmethod
+    def among(cls, document: Document, sentences: list[Sentence], unit: Unit = "sentence") -> Self:
         spans = [sentence.span for sentence in sentences]
         if unit == "sentence":
             return cls(document, sentences, spans, list(range(len(spans))), unit)

@@ -8,16 +8,13 @@ from torch.nn import functional
 
 from kse_edge.export.training.rank.lessons import Asked
 from kse_edge.runtime.ranking.matching import Matches
+from kse_edge.runtime.ranking.questions import EVEN_ODDS, GAIN_SHARPNESS, MATCH_SHARPNESS
 from kse_edge.runtime.tokens.candidates import Candidates, model_text
 from kse_edge.runtime.tokens.preparation import Preparer
 from kse_edge.runtime.tokens.windows import Window
 
 ANSWERS = 2
 RIVALS = 3
-LIKELIHOOD_SHARPNESS = 2.0
-MATCH_SHARPNESS = 6.0
-# The logit at which a sentence answers half the time.
-EVEN_ODDS = 7.0
 CHOICE_WEIGHT = 0.5
 CALIBRATION_WEIGHT = 0.2
 LIKELIHOOD_WEIGHT = 0.05
@@ -55,7 +52,7 @@ def answer_logits(scores: Tensor, sample: QuestionSample) -> Tensor:
     """What each sentence adds to the question's likelihood, fused with its matching words."""
     likelihoods = _likelihoods(scores, sample)
     gains = likelihoods[:-1] - likelihoods[-1]
-    return LIKELIHOOD_SHARPNESS * gains + MATCH_SHARPNESS * scores.new_tensor(sample.matches)
+    return GAIN_SHARPNESS * gains + MATCH_SHARPNESS * scores.new_tensor(sample.matches)
 
 
 def question_loss(scores: Tensor, sample: QuestionSample) -> Tensor:

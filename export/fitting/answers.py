@@ -1,0 +1,71 @@
+"""Fit the two sums that find a question's answer: one of text alone, and one with the model."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from kse_edge.export.fitting.regression import Case, Cases, Sum, feature_names, minimise
+from kse_edge.runtime.bundle.fitted import Weights
+from kse_edge.runtime.engine.layouts import Model
+from kse_edge.runtime.ranking.clues import find_clues
+from kse_edge.runtime.ranking.features import Features
+from kse_edge.runtime.ranking.questions import Inquiry
+from kse_edge.runtime.records.labelled import Labelled, Question
+from kse_edge.runtime.tokens.candidates import Candidates
+from kse_edge.runtime.tokens.preparation import Preparer
+
+# One question in so many is also put to another document, where it has no answer.
+_STRAY_EVERY = 4
+_ODDS_WEIGHT = 0.5
+ANSWER_FEATURES = [
+    *["text_odds", "gain", "gain_behind", "read"],
+    *["bm25", "bm25_share", "held_in_passage", "length", "candidates", "context"],
+]
+
+
+class Asking(NamedTuple):
+    candidates: Candidates
+    question: Question
+    weight: float
+
+
+def askings(documents: Sequence[Labelled], weight: float) -> Iterator[Asking]:
+    """Each question of one file's documents, and some strays, so that no answer is an answer."""
+    split = [Candidates.of(each.text) for each in documents]
+    rng, turns = Random(0), cycle(range(_STRAY_EVERY))
+    for document, candidates in zip(documents, split, strict=True):
+        for question in document.questions if candidates.spans else ():
+            yield Asking(candidates, question, weight)
+            other = rng.choice(split)
+            if not next(turns) and other.spans and other.document != candidates.document:
+                yield Asking(other, Question(question.query, []), weight)
+
+
+def text_case(preparer: Preparer, asking: Asking) -> Case:
+    candidates, question, _ = asking
+    return _case(find_clues(question.query, candidates, preparer.tokenizer.fold), asking)
+
+
+def model_case(preparer: Preparer, model: Model, asking: Asking) -> Case:
+    """`preparer` must have the `text` sum that will make the shortlist."""
+    inquiry = Inquiry(preparer, asking.candidates, asking.question.query)
+    return _case(inquiry.features(model.log_probs(inquiry.windows)), asking)
+
+
+def fit_sum(
+    cases: Sequence[Case], names: Sequence[str] | None, earlier: Weights | None
+) -> dict[str, float]:
+    """Over the features in `names`, or else all of them."""
+    table = Cases(cases)
+    total = Sum(table, names or feature_names(cases[0].features), earlier)
+    minimise(lambda: table.any_first_loss(logits := total()) + table.odds_loss(logits), [total])
+    return total.weights()
+
+
+def _case(features: Features, asking: Asking) -> Case:
+    candidates, question, weight = asking
+    targets = np.array(question.answered_by(candidates.spans), float)
+    return Case(features, targets, weight, weight * _ODDS_WEIGHT)
