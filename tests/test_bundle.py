@@ -12,9 +12,8 @@ from onnx import numpy_helper
 from kse_edge import Extractor
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, names_hub_repository
-from kse_edge.runtime.engine import cuda
+from kse_edge.runtime.engine import cuda, packed
 from kse_edge.runtime.engine.cpus import usable_cores
-from kse_edge.runtime.engine.layouts import packed
 from kse_edge.runtime.engine.ort import onnxruntime
 
 TEXT = "社区食堂下周一开业。六十岁以上的老人用餐打八折。午餐从十一点供应到一点。"

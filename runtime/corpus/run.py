@@ -4,7 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from kse_edge import __version__
@@ -33,7 +33,7 @@ def extract_corpus(
     """Write the results, report the failures, and return the exit status."""
     job = (
         __version__,
-        extractor.manifest,
+        asdict(extractor.manifest),
         extractor.provider,
         options,
         inputs.query_field,

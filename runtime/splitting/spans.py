@@ -61,7 +61,7 @@ def columns(text: str) -> int:
 def is_terminated(line: str) -> bool:
     """Whether a line ends like a sentence, closers and citation marks aside."""
     if line[-1] == "]":
-        line = line[:-24] + re.sub(r"(?:\[[^\[\]]{1,8}\])+$", "", line[-24:])
+        line = line[:-24] + re.sub(r"(?<=.)(?: ?\[[^\[\]]{1,8}\])+$", "", line[-24:])
     return line.rstrip(CLOSERS + "¹²³⁴⁵⁶⁷⁸⁹⁰")[-1:] in STOPS + "…"
 
 
