@@ -128,12 +128,13 @@ COMMENT = "<p>早就该修隧道了，每天等船要半个小时，刮风下雨
         f"<nav>{MENU}{BODY}",
         f"<title>{BODY}",
         f"<button>{BODY}",
+        f"<div><sup>{BODY}",
         "<pre>" + "\n\n".join(STORY) + "</pre>",
         f'{MENU}<article>{BODY}</article><div id="comments">{COMMENT * 20}</div>',
         f'{MENU}<div class="a"><article>{BODY}</article></div><div class="b">'
         '<p>登录以后可以收藏文章，还能收到每日推送。</p><a href="/1">油价今晚上调</a></div>',
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_the_article_survives_and_the_chrome_does_not(page):
     assert prose(page, ".html") == STORY

@@ -72,6 +72,8 @@ def test_markdown_gives_prose_only(line_end):
         ("<script> runs code.\n\nSo does this.", ["<script> runs code.", "So does this."]),
         ("<!-- starts a comment.\n\nSo it does.", ["<!-- starts a comment.", "So it does."]),
         ("<title>\n\n正文。", ["<title>", "正文。"]),
+        ("前文。\n\n<nav>\n\n正文。", ["前文。", "<nav>", "正文。"]),
+        ("<div><style></div>\n\n正文。", ["<style>", "正文。"]),
         ("<div>\n\n正文。", ["正文。"]),
         ("The <s> token starts a text.", ["The <s> token starts a text."]),
         ("$$a$$ is less than $$b$$", ["$$a$$ is less than $$b$$"]),

@@ -116,7 +116,8 @@ class _Reader:
             context = outer._replace(silent=True)
         elif roles.BLOCK_TAG.fullmatch(tag):
             self._end_paragraph()
-            context = outer._replace(block=self._start_block(tag, attributes, outer.block))
+            block = self._start_block(tag, attributes, outer.block)
+            context = outer._replace(block=block, script="")
         else:
             context = self._start_inline(tag, attributes, outer)
         self._contexts.append(context)

@@ -31,7 +31,10 @@ _FORMATTING_TAG = re.compile(
     r"|span|strike|strong|su[bp]|[ou]l|semantics|annotation"
     r"|m(?:[inos]|ath|fenced|frac|over|root|row|space|sqrt|style|su[bp]|subsup|text|under)"
 )
-_SWALLOWING_TAG = re.compile(rf"{EMBEDDED_TAGS}|!--|\?|del|math|pre|s|script|strike|style|su[bp]")
+_SWALLOWING_TAG = re.compile(
+    rf"{EMBEDDED_TAGS}|!--|\?|del|math|pre|s|script|strike|style|su[bp]"
+    "|address|aside|dialog|figcaption|footer|header|menu|nav"
+)
 
 
 def prepare(text: str) -> str:
@@ -45,9 +48,11 @@ def dialect_parser(text: str, max_nesting: int) -> MarkdownIt:
 
     def closed_html_block(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
         start = state.bMarks[line] + state.tShift[line]
-        return not ends.is_left_open(state.src, start) and html_block(
-            state, line, last_line, silent
-        )
+        if ends.is_left_open(state.src, start) or not html_block(state, line, last_line, silent):
+            return False
+        if not silent:
+            state.tokens[-1].content = ends.escape_unclosed(state.tokens[-1].content)
+        return True
 
     parser = MarkdownIt("commonmark", {"maxNesting": max_nesting})
     parser.enable(["table", "strikethrough"])
@@ -85,6 +90,11 @@ class _TagEnds:
         if tag is None or _closes(tag) or not _SWALLOWING_TAG.fullmatch(_name(tag)):
             return False
         return self._last.get(_name(tag), -1) < start
+
+    def escape_unclosed(self, markup: str) -> str:
+        return _TAG.sub(
+            lambda tag: escape(tag[0]) if self.is_left_open(tag[0], 0) else tag[0], markup
+        )
 
 
 def _name(tag: re.Match[str]) -> str:
