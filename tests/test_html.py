@@ -169,6 +169,12 @@ def test_the_cover_lines_of_a_long_document_are_context(copies, kinds):
     assert [kind for kind, *_ in blocks(cover + BODY * copies, ".html")[:4]] == kinds
 
 
+@pytest.mark.parametrize(("numbers", "kind"), [("13379", "aside"), ("31397", "paragraph")])
+def test_lines_that_end_in_rising_numbers_are_contents(numbers, kind):
+    lines = "".join(f"<p>航线运营情况{number}" for number in numbers)
+    assert [found for found, *_ in blocks(BODY * 30 + lines, ".html")[-5:]] == [kind] * 5
+
+
 def test_preformatted_mail_is_prose_and_code_is_not():
     page = (
         "<pre>&gt; Does the ferry still run?\n\nNo, it stops\nnext month.</pre>"

@@ -1,6 +1,7 @@
-"""Mark the cover lines of a long document whose markup calls them paragraphs."""
+"""Mark the cover and contents of a long document whose markup calls them paragraphs."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kse_edge.runtime.splitting import Block, Document
@@ -8,6 +9,8 @@ from kse_edge.runtime.splitting.spans import columns, is_terminated
 
 _LEAST_PROSE = 1500  # characters, in paragraphs that end with a stop
 _WIDEST_LINE = 130
+_FEWEST_ENTRIES = 5
+_PAGE_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,])\d{1,3}$")
 _SIGN_OF_A_SENTENCE = re.compile(r"[，。；]|[a-z]{3}[,.;] [A-Za-z]+ [a-z]|[:：]$")
 
 
@@ -28,7 +31,23 @@ def with_cover(document: Document) -> Document:
                 blocks[index - 1] = Block(*blocks[index - 1][:2], "heading", 1)
             break
         blocks[index] = Block(*blocks[index][:2], "aside")
+    for index in _contents_entries(texts):
+        blocks[index] = Block(*blocks[index][:2], "aside")
     return replace(document, blocks=blocks)
+
+
+def _contents_entries(texts: Mapping[int, str]) -> Iterator[int]:
+    """The lines of each run that ends in rising page numbers."""
+    run: list[int] = []
+    last_page = 0
+    for index, text in [*texts.items(), (-1, "")]:
+        number = columns(text) <= _WIDEST_LINE and _PAGE_NUMBER.search(text)
+        if not number or int(number[0]) < last_page or run[-1:] != [index - 1]:
+            yield from run if len(run) >= _FEWEST_ENTRIES else ()
+            run = []
+        if number:
+            run.append(index)
+            last_page = int(number[0])
 
 
 def _is_cover_line(text: str) -> bool:
