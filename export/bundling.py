@@ -15,14 +15,13 @@ from kse_edge.export.sample_windows import sample_windows
 from kse_edge.export.sources import CONFIG_FILE, has_torch_weights, locate_source
 from kse_edge.export.staging import staged_folder
 from kse_edge.export.standard import copy_optimum_graphs, has_optimum_graphs, write_standard
-from kse_edge.export.verification import TOLERANCES, bundle_log_probs
+from kse_edge.export.verification import bundle_log_probs, compare
 from kse_edge.export.vocabulary import write_tokenizer
 from kse_edge.export.weights import load_config
 from kse_edge.runtime.bundle.locating import locate_bundle
 from kse_edge.runtime.bundle.manifest import Layout, Manifest, Precision, Template, folder_checksums
 from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.checks import check_choice
-from kse_edge.runtime.ranking.likelihoods import largest_difference
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Exported:
     layout: Layout
     precision: Precision
     difference: float | None  # None for graphs that came without weights to compare with
-    int8_difference: float | None = None  # if int8 was tried first, and failed
+    int8_fault: str | None = None  # if int8 was tried first, and failed
 
 
 def export_bundle(
@@ -92,32 +91,26 @@ def _export(
     if not np.isfinite(np.concatenate(expected)).all():
         raise ValueError("This checkpoint's scores are not finite: its weights are damaged.")
 
-    def attempt(precision: Precision) -> Exported:
+    def attempt(precision: Precision) -> tuple[Exported, str | None]:
         if layout == "packed":
             write_packed(model, stage, precision, template, settings, calibration)
         else:
             write_standard(model, stage)
         _describe(stage, layout, precision, model.config, checkpoint.tokenizer, settings, template)
-        difference = largest_difference(check, bundle_log_probs(stage, check), expected)
-        return Exported(layout, precision, difference)
+        comparison = compare(check, bundle_log_probs(stage, check), expected)
+        return Exported(layout, precision, comparison.largest), comparison.fault(precision)
 
-    exported = attempt(precision or ("int8" if layout == "packed" else "fp32"))
-    if precision is None and exported.precision == "int8" and not _is_accurate(exported):
+    exported, fault = attempt(precision or ("int8" if layout == "packed" else "fp32"))
+    if fault and precision is None and exported.precision == "int8":
         for path in list(stage.iterdir()):
             path.unlink()
-        exported = replace(attempt("fp32"), int8_difference=exported.difference)
-    if not _is_accurate(exported):
+        int8_fault = fault
+        exported, fault = attempt("fp32")
+        exported = replace(exported, int8_fault=int8_fault)
+    if fault:
         remedy = "Export it in fp32." if exported.precision == "int8" else "Try the other layout."
-        limit = TOLERANCES[exported.precision]
-        raise ValueError(
-            f"In {exported.precision}, this model's scores differ from transformers' by "
-            f"{exported.difference:.3g}, and the limit is {limit}. {remedy}"
-        )
+        raise ValueError(f"In {exported.precision}, exporting this model {fault}. {remedy}")
     return exported
-
-
-def _is_accurate(exported: Exported) -> bool:
-    return exported.difference is None or exported.difference <= TOLERANCES[exported.precision]
 
 
 def _adopt_graphs(folder: Path, stage: Path, overrides: dict[str, Any]) -> Exported:

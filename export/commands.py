@@ -63,9 +63,8 @@ def export(
     }
     overrides = {name: value for name, value in settings.items() if value is not None}
     exported = export_bundle(checkpoint, out, layout, precision, **overrides)
-    if exported.int8_difference is not None:
-        note = f"int8 moved scores by {exported.int8_difference:.2g}, too much, so this is fp32."
-        typer.echo(note, err=True)
+    if exported.int8_fault:
+        typer.echo(f"int8 {exported.int8_fault}, so this is fp32.", err=True)
     agreement = (
         "not compared with transformers, as the graphs came without a checkpoint"
         if exported.difference is None

@@ -71,8 +71,8 @@ def test_a_broken_manifest_is_damage(bundle, content):
 
 
 def test_a_newer_bundle_asks_for_an_upgrade(bundle):
-    edit_manifest(bundle, format_version=2, novelty=True)
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+    edit_manifest(bundle, format_version=3, novelty=True)
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
         Extractor.load(bundle)
 
 

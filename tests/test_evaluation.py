@@ -27,6 +27,7 @@ PAIRS = [
     Pair("不少读者提过意见。经过讨论，市图书馆将延长开放时间。", "图书馆延长开放时间"),
     Pair("今年天气不错。据果农介绍，全县苹果产量创下新高。", "全县苹果产量创新高"),
 ]
+PAIR_MEASURES = ["coverage", "appended", "inserted", "first"]
 
 
 class Longest(Ranker):
@@ -154,7 +155,7 @@ def test_reference_rankers_in_the_protocol():
 
 def test_what_cannot_be_measured_is_counted_or_explained():
     pairs = [*PAIRS, Pair("只有两句，不够三句。", "短")]
-    for measure in Measure:
+    for measure in PAIR_MEASURES:
         assert (study(measure, pairs).documents, study(measure, pairs).skipped) == (3, 1)
     assert "two different summaries" in as_table(study(Measure.APPENDED, PAIRS[:1]))
 
@@ -189,7 +190,7 @@ def test_a_models_ranking_has_no_repeats_and_headings_last():
 
 def test_the_command_prints_json(tmp_path):
     results = json.loads(run(save(tmp_path / "a.jsonl"), "--format", "json"))["results"]
-    assert [result["measure"] for result in results] == list(Measure)
+    assert [result["measure"] for result in results] == PAIR_MEASURES
     assert list(results[0]["rankers"]) == ["model", "lead", "random", "oracle"]
     # Each text fits the budget whole, and lacks one bigram of its headline.
     assert results[0]["rankers"]["model"]["coverage"]["value"] == pytest.approx(

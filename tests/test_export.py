@@ -16,9 +16,10 @@ from kse_edge.export import bundling, commands
 from kse_edge.export.bundling import export_bundle, restore_checkpoint
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.reference import reference_log_probs
-from kse_edge.export.verification import TOLERANCES
+from kse_edge.export.verification import FP32_TOLERANCE, compare
 from kse_edge.runtime.bundle.manifest import Manifest
 from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.tokens.windows import Window
 
 SETTINGS = Settings(window_tokens=192, context_tokens=16, position_weight=0.0)
 DOCUMENT = "".join(
@@ -121,10 +122,23 @@ def test_inaccurate_int8_that_was_asked_for_is_an_error(too_sharp_for_int8, tmp_
     assert list(tmp_path.iterdir()) == []
 
 
+def test_int8_is_judged_by_its_choices_and_not_by_one_candidate():
+    windows = [Window([1], [[2]] * 40)]
+    exact = np.linspace(-12, -5, 40, dtype=np.float32)
+    one_far_off = exact.copy()
+    one_far_off[0] -= 0.5
+    assert compare(windows, [one_far_off], [exact]).fault("int8") is None
+    assert "by 0.5" in compare(windows, [one_far_off], [exact]).fault("fp32")
+    close = np.repeat(np.float32([-7, -7.11]), 20)
+    swapped = np.repeat(np.float32([-7.06, -7.05]), 20)
+    assert "100.0% of pairs" in compare(windows, [swapped], [close]).fault("int8")
+    assert compare(windows, [exact * np.nan], [exact]).fault("int8")
+
+
 def test_graphs_that_disagree_with_transformers_are_not_kept(checkpoint_of, tmp_path, monkeypatch):
     other_model, write = load_checkpoint(checkpoint_of("1.0")).model, bundling.write_packed
     monkeypatch.setattr(bundling, "write_packed", lambda _, *rest: write(other_model, *rest))
-    with pytest.raises(ValueError, match=f"the limit is {TOLERANCES['fp32']}"):
+    with pytest.raises(ValueError, match=f"the limit is {FP32_TOLERANCE}"):
         export_bundle(checkpoint_of("1.1"), tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
 

@@ -19,6 +19,7 @@ DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 class Baseline(StrEnum):
     TEXTRANK4ZH = "textrank4zh"
     SUMY = "sumy"
+    LEXRANK = "lexrank"
     GUSUM = "gusum"
     EMBEDDING = "embedding"
     EMBEDDING_CONTRASTIVE = "embedding-contrastive"
@@ -40,10 +41,10 @@ class Builder:
                 from .textrank4zh import TextRank4ZH
 
                 return TextRank4ZH()
-            case Baseline.SUMY:
-                from .sumy_textrank import SumyTextRank
+            case Baseline.SUMY | Baseline.LEXRANK:
+                from .with_sumy import Sumy
 
-                return SumyTextRank()
+                return Sumy("lexrank" if baseline == Baseline.LEXRANK else "textrank")
             case Baseline.GUSUM:
                 from .gusum import Gusum
 

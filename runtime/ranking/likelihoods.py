@@ -8,7 +8,7 @@ from kse_edge.runtime.arrays import Floats, Tokens
 from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.tokens.windows import Window
 
-_MEAN = Settings(formula="log-probability", length_exponent=1.0)
+MEAN_LOG_PROBABILITY = Settings(formula="log-probability", length_exponent=1.0)
 
 
 def score_candidates(log_probs: Floats, candidates: Sequence[Tokens], settings: Settings) -> Floats:
@@ -36,7 +36,7 @@ def largest_difference(
 ) -> float:
     """Over all candidates' mean log-probabilities. A NaN counts as infinitely wrong."""
     differences = [
-        score_candidates(ours - theirs, window.candidates, _MEAN)
+        score_candidates(ours - theirs, window.candidates, MEAN_LOG_PROBABILITY)
         for window, ours, theirs in zip(windows, actual, expected, strict=True)
     ]
     largest = float(np.abs(np.concatenate(differences)).max())
