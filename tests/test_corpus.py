@@ -25,7 +25,7 @@ from kse_edge.runtime.corpus.entries import Entry
 from kse_edge.runtime.corpus.run import rank_entries
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.splitting import Document
-from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ import pytest
 
 from kse_edge import Extractor
 from kse_edge.runtime.options import Options
-from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 
 ARTICLE = (Path(__file__).parent.parent / "examples/article.txt").read_text(encoding="utf-8")
 PARAGRAPHS = ARTICLE.split("\n\n")[1:]

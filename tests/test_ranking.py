@@ -3,11 +3,14 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from kse_edge import Extractor
 from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.ranking.features import Flattened, describe
 from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
+from kse_edge.runtime.ranking.terms import Terms
 
 NOTICE = [
     "各位业主，天气渐渐转凉了。",
@@ -37,6 +40,44 @@ def priors(candidates, settings):
 def test_the_position_prior_counts_tokens():
     settings = Settings(position_weight=0.6, position_scale=200)
     assert priors([[1] * 200, [2]], settings) == pytest.approx([0, -0.6 * math.log(2)])
+
+
+def test_the_position_prior_stops_growing():
+    *_, far, farther = priors([[1] * 1500, [2] * 5000, [3]], Settings())
+    assert far == farther == pytest.approx(-0.6 * math.log(8.5))
+
+
+def test_no_feature_grows_with_a_long_document(extractor):
+    def extremes(count):
+        text = "".join(f"{NOTICE[n % 6][:-1]}，编号{n * 7919}。\n" for n in range(count))
+        prepared = extractor.preparer.prepare(text)
+        features = describe(prepared.candidates, Flattened.of(prepared.tokens), np.ones(16384))
+        return {name: np.abs(values).max() for name, values in features.items()}
+
+    shorter, longer = extremes(1500), extremes(15_000)
+    assert [name for name in longer if longer[name] > 1.25 * shorter[name] + 0.1] == []
+
+
+def test_the_terms_of_a_document_match_a_dense_matrix():
+    tokens = [[1, 2, 2], [], [2, 3], [3, 4, 1]]
+    ids, rows, _ = Flattened.of(tokens)
+    terms = Terms(ids, rows, np.ones(len(ids)), len(tokens))
+    held = np.array([[term in each for term in (1, 2, 3, 4)] for each in tokens])
+    dense = held * np.log(5 / held.sum(axis=0))
+    dense /= np.linalg.norm(dense, axis=1, keepdims=True) + 1e-12
+    cosines = dense @ dense.T - np.diag([1, 0, 1, 1])
+    whole = cosines.sum(axis=1) / np.linalg.norm(dense.sum(axis=0))
+    assert terms.likeness(np.ones(4, bool)) == pytest.approx(whole)
+    assert terms.likeness_to_earlier() == pytest.approx(np.tril(cosines).sum(axis=1), abs=1e-6)
+    assert terms.likeness_to_previous() == pytest.approx([0, 0, 0, cosines[2, 3]])
+
+
+@pytest.mark.parametrize("text", ["好", "标题\n\n\u200b甲", "1", "| a | b |", "是。是。是。"])
+@pytest.mark.parametrize("unit", ["sentence", "clause"])
+def test_the_smallest_documents_get_probabilities(extractor, text, unit):
+    scores = [each.score for each in extractor.extract(text, None, unit=unit)]
+    assert scores
+    assert all(0 <= score < 1 for score in scores)
 
 
 def test_centrality_counts_other_sentences_but_not_copies():

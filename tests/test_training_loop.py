@@ -12,7 +12,7 @@ from kse_edge.export.training.data import Dataset, Source, read_sources
 from kse_edge.export.training.hardware import length_buckets, resolve_device
 from kse_edge.export.training.optimisers import Optimisers, schedule
 from kse_edge.export.training.state import StateFile
-from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 
 
 def names(prefix, count):

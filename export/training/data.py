@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from kse_edge.runtime.records.pairs import read_pairs
 from kse_edge.runtime.records.weights import path_and_weight
-from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 
 Example = TypeVar("Example")
 

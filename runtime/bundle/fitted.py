@@ -14,6 +14,11 @@ Weights = Mapping[str, float]
 
 # A table's values are whole numbers of steps, from -127 to 127.
 TABLE_STEP = 1 / 16
+# The sums and the tables that each step needs.
+PARTS = {
+    "choosing": (("text", "general", "headline", "gate"), ("rarity", "wording", "genre")),
+    "answering": (("text", "answer"), ()),
+}
 
 
 @dataclass(frozen=True)

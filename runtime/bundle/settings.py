@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, get_args
 
-from kse_edge.runtime.bundle.fitted import Fitted
+from kse_edge.runtime.bundle.fitted import PARTS, Fitted
 
 Formula = Literal["log-probability", "probability"]
 
@@ -56,6 +56,12 @@ class Settings:
         for each in fields(self):
             if each.default is not None:
                 _check_kind(each.name, getattr(self, each.name), type(each.default))
+        for name, (sums, tables) in PARTS.items():
+            step = getattr(self, name)
+            if step and ({*step.sums}, {*step.tables}) != ({*sums}, {*tables}):
+                raise ValueError(
+                    f"{name} must have exactly the sums {sums} and the tables {tables}"
+                )
         if self.formula not in get_args(Formula):
             raise ValueError(f"formula must be one of {get_args(Formula)}, not {self.formula!r}")
         if not 16 <= self.window_tokens <= MAX_WINDOW_TOKENS:
@@ -84,7 +90,7 @@ class Settings:
 
     @classmethod
     def parse(cls, content: dict[str, Any]) -> Self:
-        names = [name for name in ("choosing", "answering") if content.get(name) is not None]
+        names = [name for name in PARTS if content.get(name) is not None]
         steps: dict[str, Any] = {name: Fitted(**content[name]) for name in names}
         return cls(**content | steps)
 

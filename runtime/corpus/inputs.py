@@ -16,7 +16,7 @@ from kse_edge.runtime.output.escaping import as_line
 STDIN = "-"
 RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".csv", ".tsv"})
 # Most such files in a folder of documents are settings or figures, with no text to read.
-_DATA_SUFFIXES = frozenset({".json", ".xlsx"})
+DATA_SUFFIXES = frozenset({".json", ".xlsx"})
 _COMPRESSED_SUFFIXES = {".gz", ".xz"}
 _READABLE_SUFFIXES = DOCUMENT_SUFFIXES | RECORD_SUFFIXES
 
@@ -38,7 +38,7 @@ class Inputs:
 
     def holds_records(self, file: str) -> bool:
         suffix = _suffix(file)
-        if suffix in RECORD_SUFFIXES or suffix in _DATA_SUFFIXES:
+        if suffix in RECORD_SUFFIXES or suffix in DATA_SUFFIXES:
             return True
         return bool(self.columns) and suffix not in DOCUMENT_SUFFIXES
 
@@ -91,7 +91,7 @@ def find_inputs(
 def _folder_files(folder: str, wants_data: bool) -> list[str]:
     files: list[str] = []
     others: list[str] = []
-    suffixes = _READABLE_SUFFIXES | _DATA_SUFFIXES if wants_data else _READABLE_SUFFIXES
+    suffixes = _READABLE_SUFFIXES | DATA_SUFFIXES if wants_data else _READABLE_SUFFIXES
     # A folder that cannot be listed stays among the files, to fail in its turn like any other.
     for path in _walk(folder, on_error=lambda error: files.append(error.filename)):
         readable = _suffix(path.name) in suffixes and not _is_special(path)

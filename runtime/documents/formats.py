@@ -1,5 +1,6 @@
 """Choose a reader by a file's first bytes and its suffix. Readers load on first use."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -34,13 +35,12 @@ def read_document(path: str | os.PathLike[str], encoding: str | None = None) -> 
 def load_document(path: str | os.PathLike[str], encoding: str | None = None) -> Document:
     """The text that `read_document` gives, with its structure."""
     path = Path(path)
+    data = io.BytesIO()  # which hands its bytes over without a copy
     with path.open("rb") as file:
-        data = bytearray()
         # In pieces, because a pipe has no size and read(n) reserves n bytes.
-        while len(data) <= MAX_FILE_BYTES and (piece := file.read(2**20)):
-            data += piece
-    _check_size(len(data), MAX_FILE_BYTES, "a file")
-    return parse_document(bytes(data), path.suffix, encoding)
+        while data.tell() <= MAX_FILE_BYTES and (piece := file.read(2**20)):
+            data.write(piece)
+    return parse_document(data.getvalue(), path.suffix, encoding)
 
 
 def parse_document(data: bytes, suffix: str, encoding: str | None = None) -> Document:

@@ -11,8 +11,9 @@ from kse_edge.runtime.documents.decoding import unify_line_ends
 from kse_edge.runtime.documents.html_reader import read_markup
 from kse_edge.runtime.documents.markdown_dialect import dialect_parser, prepare, render_inline
 from kse_edge.runtime.documents.preformatted import preformatted_prose
-from kse_edge.runtime.documents.prose import MAX_CHARACTERS, Prose
+from kse_edge.runtime.documents.prose import Prose
 from kse_edge.runtime.splitting import Document
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 from kse_edge.runtime.splitting.spans import is_terminated
 
 MAX_LINES = 100_000
@@ -42,8 +43,8 @@ class _BoundedTokens(list[Token]):
 def markdown_prose(text: str) -> Document:
     """The blocks, without code, front matter or markup."""
     text = _EMBEDDED_IMAGE.sub("", unify_line_ends(text))
-    if text.count("\n") > MAX_LINES or len(text) > MAX_CHARACTERS:
-        raise _too_much(f"more than {MAX_LINES:,} lines or {MAX_CHARACTERS:,} characters")
+    if text.count("\n") > MAX_LINES or len(text) > MAX_TEXT_CHARS:
+        raise _too_much(f"more than {MAX_LINES:,} lines or {MAX_TEXT_CHARS:,} characters")
     if (opening := _FENCED_OPENING.match(text)) and _is_front_matter(opening[2]):
         text = text[opening.end() :]
     page = read_markup(["".join(_render(prepare(text)))])

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kse_edge.runtime.splitting import unwrap
-from kse_edge.runtime.splitting.blocks import Block, Document, Kind
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS, Block, Document, Kind
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, columns, is_terminated
 
-MAX_CHARACTERS = 2_000_000
 MAX_ELEMENTS = 1_500_000
 _WIDEST_LABEL = 80
 MOST_CELLS = 100  # a longer row lays out a page
@@ -40,8 +39,8 @@ class Prose:
                 kind, level = "paragraph", 0
             else:
                 text = unwrap(text).rstrip(STOPS)
-        if self.next_offset + len(text) > MAX_CHARACTERS:
-            raise ValueError(f"more than {MAX_CHARACTERS:,} characters of text; split it up")
+        if self.next_offset + len(text) > MAX_TEXT_CHARS:
+            raise ValueError(f"more than {MAX_TEXT_CHARS:,} characters of text; split it up")
         if text:
             self._texts.append(text)
             self._blocks.append(Block(self.next_offset, self.next_offset + len(text), kind, level))

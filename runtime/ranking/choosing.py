@@ -10,8 +10,6 @@ from kse_edge.runtime.bundle.fitted import Fitted
 from kse_edge.runtime.ranking.features import Features, Flattened, describe, weighted_sum
 from kse_edge.runtime.tokens.candidates import Candidates
 
-SUMS = ("text", "general", "headline", "gate")
-TABLES = ("rarity", "wording", "genre")
 # A document's genre shows in this many of its first tokens.
 _GENRE_TOKENS = 600
 
@@ -43,7 +41,7 @@ class Chooser:
 
     def __init__(self, fitted: Fitted) -> None:
         self._sums = fitted.sums
-        self._rarity, self._wording, self._genre = map(fitted.table, TABLES)
+        self._rarity, self._wording, self._genre = map(fitted.table, ("rarity", "wording", "genre"))
 
     def features(
         self, candidates: Candidates, tokens: Sequence[Tokens], likelihoods: Floats
@@ -57,5 +55,7 @@ class Chooser:
         return features
 
     def logits(self, features: Features) -> Doubles:
-        general, headline, gate = (weighted_sum(self._sums[name], features) for name in SUMS[1:])
+        general, headline, gate = (
+            weighted_sum(self._sums[name], features) for name in ("general", "headline", "gate")
+        )
         return general + (headline - general) * (0.5 + 0.5 * float(np.tanh(gate / 2)))

@@ -54,8 +54,9 @@ def select(scored: Scored, budget: Budget) -> Iterator[Choice]:
     heapq.heapify(queue)
     said, allowance = _Said(scored), _Allowance(scored.candidates, budget)
     has_prose = bool(queue) and queue[0][0] == _Tier.PROSE
-    # A section's heading is not one of its sentences.
-    last_tier = _Tier.RESTATEMENT if budget.per_section and has_prose else _Tier.CONTEXT
+    # Context fills a count. It is not the best of a section, and a score does not vouch for it.
+    only_prose = has_prose and (budget.per_section or budget.min_score is not None)
+    last_tier = _Tier.RESTATEMENT if only_prose else _Tier.CONTEXT
     last_tier = _Tier.REPEAT if budget.wants_all else last_tier
     while queue and allowance.count and queue[0][0] <= last_tier:
         tier, negated_score, index = heapq.heappop(queue)

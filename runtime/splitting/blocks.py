@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 # An aside is any other context: a byline, a footnote, a signature, a quoted reply.
 Kind = Literal["paragraph", "item", "heading", "row", "caption", "aside"]
 
+MAX_TEXT_CHARS = 2_000_000
 PROSE_KINDS = frozenset({"paragraph", "item"})
 
 

@@ -14,9 +14,8 @@ from kse_edge.runtime.splitting import (
     split_document,
     unwrap,
 )
+from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 from kse_edge.runtime.tokens.request import Unit
-
-MAX_TEXT_CHARS = 2_000_000
 
 
 @dataclass(frozen=True)
