@@ -33,17 +33,20 @@ def test_own_server():
     assert answer == {"preview": texts(NOTICE, top_k=2, order="document")}
 
 
-def test_shrink_passages():
-    shrink = runpy.run_path(EXAMPLES / "shrink_passages.py")["shrink"]
-    fitting, shrunk, run_on = shrink(library(), [SENTENCES[3], NOTICE, "很长" * 40], max_chars=50)
-    assert (fitting, run_on) == (SENTENCES[3], "很长" * 25)
-    assert shrunk.split("\n") == texts(NOTICE, max_chars=50, order="document")
-
-
-def test_shrink_passages_as_a_script():
-    command = [sys.executable, EXAMPLES / "shrink_passages.py", EXAMPLES / "article.txt"]
+def test_shrink_passages(tmp_path):
+    notice, article = tmp_path / "notice.txt", EXAMPLES / "article.txt"
+    notice.write_text(NOTICE, encoding="utf-8")
+    query, files = "轮渡什么时候停航", [notice, article]
+    command = [sys.executable, EXAMPLES / "shrink_passages.py", query, *files]
     lines = subprocess.check_output(command, encoding="utf-8").splitlines()
-    assert 0 < sum(map(len, lines)) <= 200
+
+    shares = library().compress(query, [NOTICE, article.read_text("utf-8")], max_chars=200)
+    assert lines == [
+        f"[{file.name}] {sentence.text}"
+        for file, sentences in zip(files, shares, strict=True)
+        for sentence in sentences
+    ]
+    assert "南岸轮渡将于下月底停航" in "".join(lines)
 
 
 def test_ray_corpus(tmp_path):
