@@ -37,7 +37,7 @@ from kse_edge.runtime.records.pairs import read_examples
 
 GROUPS = {
     "likelihood": "likelihood",
-    "form": "length short stop digit quote context stop_share context_share",
+    "form": "length short stop digit context stop_share context_share",
     "place": "offset offset_if_long lead near_end opens_paragraph paragraph_size",
     "topic": "centrality like_opening like_headings like_previous like_earlier introduces "
     "word_recurrence phrase_recurrence opening_recurrence",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+import torch
 from transformers import PretrainedConfig, PreTrainedTokenizerFast
 
 from kse_edge.export.checkpoint import Checkpoint, load_checkpoint, load_prompting, make_preparer
@@ -97,7 +98,9 @@ def _export(
         else:
             write_standard(model, stage)
         _describe(stage, layout, precision, model.config, checkpoint.tokenizer, settings, template)
-        comparison = compare(check, bundle_log_probs(stage, check), expected)
+        comparison = compare(
+            check, bundle_log_probs(stage, check, torch.get_num_threads()), expected
+        )
         return Exported(layout, precision, comparison.largest), comparison.fault(precision)
 
     exported, fault = attempt(precision or ("int8" if layout == "packed" else "fp32"))
@@ -120,7 +123,7 @@ def _adopt_graphs(folder: Path, stage: Path, overrides: dict[str, Any]) -> Expor
     _describe(stage, "standard", "fp32", config, tokenizer, settings, template)
     check = sample_windows(tokenizer, make_preparer(tokenizer, template, settings)).check
     try:
-        log_probs = np.concatenate(bundle_log_probs(stage, check))
+        log_probs = np.concatenate(bundle_log_probs(stage, check, torch.get_num_threads()))
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise ValueError(f"The graphs in {folder} do not run: {error}") from error
     if not np.isfinite(log_probs).all():

@@ -1,7 +1,10 @@
 """Refuse a caller's bad argument by its name."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral, Real
+
+MAX_QUERY_CHARS = 500
 
 
 def check_positive(name: str, value: object) -> None:
@@ -17,6 +20,20 @@ def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
 def check_collection(name: str, value: object) -> None:
     if isinstance(value, str | bytes):
         raise TypeError(f"{name} must be a collection of strings, not one string.")
+    if isinstance(value, Mapping):
+        raise TypeError(f"{name} must be a collection of strings; pass the mapping's values().")
+
+
+def check_query(query: object) -> None:
+    if not isinstance(query, str):
+        raise TypeError(f"The query must be a str, not {type(query).__name__}.")
+    if len(query) > MAX_QUERY_CHARS:
+        raise ValueError(
+            f"The query has {len(query):,} characters, and the limit is {MAX_QUERY_CHARS}. "
+            "Ask one question at a time."
+        )
+    if not any(map(str.isalnum, query)):
+        raise ValueError("The query has no words. Ask a question, or leave the query out.")
 
 
 def is_number(value: object) -> bool:

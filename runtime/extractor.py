@@ -15,7 +15,7 @@ from kse_edge.runtime.arrays import Floats
 from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, locate_bundle
 from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE, Manifest
 from kse_edge.runtime.bundle.settings import Scoring, Settings
-from kse_edge.runtime.checks import check_choice, check_collection, check_positive
+from kse_edge.runtime.checks import check_choice, check_collection, check_positive, check_query
 from kse_edge.runtime.engine.cpus import usable_cores
 from kse_edge.runtime.engine.layouts import open_model
 from kse_edge.runtime.engine.read_ahead import read_ahead
@@ -29,7 +29,7 @@ from kse_edge.runtime.ranking.results import KeySentence, Ranking
 from kse_edge.runtime.ranking.tasks import Task, advance, start_inquiry, start_task
 from kse_edge.runtime.splitting import Document
 from kse_edge.runtime.tokens.preparation import Preparer
-from kse_edge.runtime.tokens.request import Request, Unit, check_query
+from kse_edge.runtime.tokens.request import Request, Unit
 from kse_edge.runtime.tokens.tokenizer import TextTokenizer
 
 # A text, a file, or a document that was read from one.
@@ -135,7 +135,7 @@ class Extractor:
     def compress(
         self,
         query: str,
-        passages: Iterable[str | Document],
+        passages: Iterable[Source],
         max_chars: int | None = None,
         *,
         top_k: int | EllipsisType | None = ...,
@@ -149,7 +149,7 @@ class Extractor:
         check_query(query)
         check_collection("passages", passages)
         budget = Budget(top_k=top_k, max_chars=max_chars, ratio=ratio, min_score=min_score)
-        pool = Pool(list(passages))
+        pool = Pool(list(map(_load, passages)))
         task = start_inquiry(self.preparer, pool.candidates, query)
         self._finish([task], None)
         return pool.share_out(task.ranking(), budget)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
-from kse_edge.runtime.checks import check_choice
+from kse_edge.runtime.checks import check_choice, check_query
 from kse_edge.runtime.ranking.budget import Budget
-from kse_edge.runtime.tokens.request import Request, Unit, check_query
+from kse_edge.runtime.tokens.request import Request, Unit
 
 if TYPE_CHECKING:
     from kse_edge.runtime.splitting import Document

@@ -55,9 +55,9 @@ def test_the_step_travels_with_a_checkpoint_and_a_pickle(fitted):
 
 def test_a_prior_or_another_formula_sets_the_step_aside(fitted):
     text = UNSEEN[0]["text"]
-    assert Extractor.load(fitted, threads=1, position_weight=0.5).extract(text)[0].score < 0
+    assert Extractor.load(fitted, threads=1, position_weight=0).extract(text)[0].score < 0
     assert Extractor.load(fitted, threads=1, formula="probability").chooser is None
-    assert Extractor.load(fitted, threads=1, position_weight=0, novelty_weight=1).chooser
+    assert Extractor.load(fitted, threads=1, length_exponent=1, novelty_weight=1).chooser
 
 
 def test_a_few_documents_adjust_the_default_step(tmp_path):

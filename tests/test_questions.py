@@ -7,10 +7,11 @@ import pytest
 from running import NOTICE, SENTENCES, library
 
 from kse_edge import Extractor
+from kse_edge.runtime.checks import MAX_QUERY_CHARS
 from kse_edge.runtime.engine import packed
 from kse_edge.runtime.ranking.questions import SHORTLIST
 from kse_edge.runtime.tokens.candidates import MAX_TEXT_CHARS
-from kse_edge.runtime.tokens.request import MAX_QUERY_CHARS, Request
+from kse_edge.runtime.tokens.request import Request
 
 QUERY = "退款几天到账"
 ANSWER = "退款会在三个工作日内到账。"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from kse_edge.runtime.ranking.likelihoods import largest_difference
+from kse_edge.export import verification
 from kse_edge.runtime.tokens.request import Unit
 from speed.bench import Bench, our_name
 from speed.contenders import Contender, Job, gather_contenders
@@ -115,7 +115,8 @@ def _score_gaps(
     ours = results.pop(our_name(bench.cpu))
     return {
         name: max(
-            largest_difference(jobs[index].windows, ours[index], theirs[index]) for index in theirs
+            verification.compare(jobs[index].windows, ours[index], theirs[index]).largest
+            for index in theirs
         )
         for name, theirs in results.items()
     }

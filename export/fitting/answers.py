@@ -12,13 +12,16 @@ from kse_edge.runtime.bundle.fitted import Weights
 from kse_edge.runtime.engine.layouts import Model
 from kse_edge.runtime.ranking.clues import find_clues
 from kse_edge.runtime.ranking.features import Features
+from kse_edge.runtime.ranking.passages import Pool
 from kse_edge.runtime.ranking.questions import Inquiry
 from kse_edge.runtime.records.labelled import Labelled, Question
 from kse_edge.runtime.tokens.candidates import Candidates
 from kse_edge.runtime.tokens.preparation import Preparer
 
-# One question in so many is also put to another document, where it has no answer.
-_STRAY_EVERY = 4
+# One question in so many is also put to another document, where it has no answer, and one to its
+# own among others, as `compress` does.
+_TURNS = 4
+_POOLED_PASSAGES, _POOLED_CHARS = 5, 3000
 _ODDS_WEIGHT = 0.5
 ANSWER_FEATURES = [
     *["text_odds", "gain", "gain_behind", "read"],
@@ -33,15 +36,20 @@ class Asking(NamedTuple):
 
 
 def askings(documents: Sequence[Labelled], weight: float) -> Iterator[Asking]:
-    """Each question of one file's documents, and some strays, so that no answer is an answer."""
-    split = [Candidates.of(each.text) for each in documents]
-    rng, turns = Random(0), cycle(range(_STRAY_EVERY))
-    for document, candidates in zip(documents, split, strict=True):
-        for question in document.questions if candidates.spans else ():
-            yield Asking(candidates, question, weight)
-            other = rng.choice(split)
-            if not next(turns) and other.spans and other.document != candidates.document:
-                yield Asking(other, Question(question.query, []), weight)
+    """Each question of one file's documents, with some strays and some pooled ones."""
+    texts = list(dict.fromkeys(each.text for each in documents))
+    split = {text: Candidates.of(text) for text in texts}
+    rng, turns = Random(0), cycle(range(_TURNS))
+    for document in documents:
+        for question in document.questions if split[document.text].spans else ():
+            yield Asking(split[document.text], question, weight)
+            drawn = rng.sample(texts, min(len(texts), _POOLED_PASSAGES - 1))
+            others = [each for each in drawn if each != document.text and split[each].spans]
+            turn = next(turns)
+            if others and turn == 0:
+                yield Asking(split[others[0]], Question(question.query, []), weight)
+            elif others and turn == 1 and max(map(len, [document.text, *others])) < _POOLED_CHARS:
+                yield Asking(Pool([document.text, *others]).candidates, question, weight)
 
 
 def text_case(preparer: Preparer, asking: Asking) -> Case:

@@ -72,7 +72,9 @@ class Sum:
     def __init__(self, cases: Cases, names: Sequence[str], earlier: Weights | None = None) -> None:
         columns = cases.columns(names)
         self._names, self._means = names, columns.mean(0)
-        self._scales = (columns - self._means).square().mean(0).sqrt().clamp(min=0.05)
+        # A feature that hardly varies in a few new cases must not be free to leave its weight.
+        spreads = (columns - self._means).square().mean(0).sqrt()
+        self._scales = spreads.clamp(min=1.0 if earlier else 0.05)
         self._inputs = (columns - self._means) / self._scales
         self._pull = _PULL_TO_EARLIER if earlier else _PULL_TO_ZERO
         raw = _tensor([(earlier or {}).get(name, 0.0) for name in names])

@@ -29,6 +29,10 @@ class Scoring(TypedDict, total=False):
     novelty_weight: float | None
 
 
+_FORMULA = {"formula", "length_exponent"}
+_PRIORS = Scoring.__annotations__.keys() - _FORMULA - {"novelty_weight"}
+
+
 @dataclass(frozen=True)
 class Settings:
     encoder_prompt: str = "文章: "
@@ -76,9 +80,9 @@ class Settings:
             raise ValueError("novelty_weight must not be negative")
 
     def overridden(self, **overrides: Any) -> Self:
-        """Another formula or prior sets the fitted step for key sentences aside."""
+        """Any prior, or another formula, sets the fitted step for key sentences aside."""
         changed = {name for name, value in overrides.items() if getattr(self, name, None) != value}
-        if changed & set(Scoring.__annotations__) - {"novelty_weight"}:
+        if _PRIORS & overrides.keys() or _FORMULA & changed:
             overrides["choosing"] = None
         return replace(self, **overrides)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from kse_edge.runtime.checks import check_query
 from kse_edge.runtime.corpus.inputs import STDIN, Inputs
 from kse_edge.runtime.documents import MAX_FILE_BYTES, load_document, parse_document
 from kse_edge.runtime.output.console import as_typed, report
@@ -15,7 +16,6 @@ from kse_edge.runtime.records.headers import MissingColumnError
 from kse_edge.runtime.records.record import USUAL_TEXT_FIELDS, Record
 from kse_edge.runtime.records.rows import read_records
 from kse_edge.runtime.splitting import Document
-from kse_edge.runtime.tokens.request import check_query
 
 # A file in which this many records pass without the text field is refused as a whole.
 _SEARCHED_RECORDS = 1000

@@ -10,7 +10,7 @@ import numpy as np
 from kse_edge.runtime.arrays import Doubles, Floats, Ints, Tokens, Truths
 from kse_edge.runtime.bundle.fitted import Weights
 from kse_edge.runtime.ranking.terms import Terms
-from kse_edge.runtime.splitting.spans import CLOSERS
+from kse_edge.runtime.splitting.spans import final_mark
 from kse_edge.runtime.tokens.candidates import Candidates
 
 # A value for each candidate, or one for the whole document.
@@ -19,7 +19,6 @@ Features = dict[str, Doubles | float]
 # In tokens. Nothing grows past these, so a book is ranked as a long report is.
 _OPENING, _FAR_OFFSET, _LONG_SENTENCE, _LONG_DOCUMENT = 100, 1500, 128, 20_000
 _HAS_DIGIT = re.compile(r"\d").search
-_HAS_QUOTE = re.compile('[“"「]').search
 
 
 class Flattened(NamedTuple):
@@ -58,14 +57,13 @@ def describe(candidates: Candidates, tokens: Flattened, rarity: Floats) -> Featu
 
 def _form(candidates: Candidates, lengths: Ints, is_context: Truths) -> Features:
     # A clause has lost its punctuation, so its sentence's counts.
-    stops = [text.rstrip(CLOSERS)[-1:] in "。.！!；;" for text in candidates.sentence_texts]
+    stops = [final_mark(text) in "。.．｡！!；;" for text in candidates.sentence_texts]
     has_stop = np.array(stops, float)[candidates.owners]
     return {
         "length": np.log(lengths.clip(1, _LONG_SENTENCE)),
         "short": np.exp(lengths / -8),
         "stop": has_stop,
         "digit": np.array([bool(_HAS_DIGIT(text)) for text in candidates.texts], float),
-        "quote": np.array([bool(_HAS_QUOTE(text)) for text in candidates.texts], float),
         "context": is_context.astype(float),
         "stop_share": float(has_stop.mean()),
         "context_share": float(is_context.mean()),

@@ -8,8 +8,6 @@ from kse_edge.runtime.arrays import Floats, Tokens
 from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.tokens.windows import Window
 
-MEAN_LOG_PROBABILITY = Settings(formula="log-probability", length_exponent=1.0)
-
 
 def score_candidates(log_probs: Floats, candidates: Sequence[Tokens], settings: Settings) -> Floats:
     """`log_probs` holds the candidates' tokens one after another."""
@@ -29,15 +27,3 @@ def score_windows(
     """Every window's candidates, one after another."""
     candidates = [tokens for window in windows for tokens in window.candidates]
     return score_candidates(np.concatenate(log_probs), candidates, settings)
-
-
-def largest_difference(
-    windows: Sequence[Window], actual: Sequence[Floats], expected: Sequence[Floats]
-) -> float:
-    """Over all candidates' mean log-probabilities. A NaN counts as infinitely wrong."""
-    differences = [
-        score_candidates(ours - theirs, window.candidates, MEAN_LOG_PROBABILITY)
-        for window, ours, theirs in zip(windows, actual, expected, strict=True)
-    ]
-    largest = float(np.abs(np.concatenate(differences)).max())
-    return np.inf if np.isnan(largest) else largest

@@ -26,8 +26,8 @@ class Pool:
             parts.append(len(sentences))
             paragraphs = sentences[-1].paragraph + 1 if sentences else 0
             sentences += [
-                Sentence(start + offset, end + offset, kind, level, paragraph + paragraphs)
-                for start, end, kind, level, paragraph in passage.sentences
+                Sentence(start + offset, end + offset, kind, paragraph + paragraphs)
+                for start, end, kind, paragraph in passage.sentences
             ]
             offset += len(passage.document.text)
         self.candidates = replace(Candidates.among(Document(whole), sentences), parts=parts)

@@ -16,12 +16,13 @@ from kse_edge.runtime.tokens.preparation import Preparer
 SHORTLIST = 10
 SHORTLIST_MARGIN = 5.0
 # What training aims at, and so what a bundle with no fitted step for questions uses.
+# There, the words of an FAQ's own question count for the sentence after it.
 MATCH_SHARPNESS = 6.0
 GAIN_SHARPNESS = 2.0
 EVEN_ODDS = 7.0
 UNFITTED = Fitted(
     {
-        "text": {"bm25": MATCH_SHARPNESS},
+        "text": {"bm25": MATCH_SHARPNESS, "asks": -MATCH_SHARPNESS, "pointed_at": MATCH_SHARPNESS},
         "answer": {"text_odds": 1.0, "gain": GAIN_SHARPNESS, "constant": -EVEN_ODDS},
     }
 )

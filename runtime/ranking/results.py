@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from kse_edge.runtime.ranking.budget import Budget
 from kse_edge.runtime.ranking.selection import Choice, Scored, select
-from kse_edge.runtime.splitting import unwrap
 from kse_edge.runtime.tokens.candidates import Candidates
 
 
@@ -51,7 +50,6 @@ class Ranking:
 def key_sentence(candidates: Candidates, index: int, score: float, rank: int) -> KeySentence:
     document = candidates.document
     start, end, _ = candidates.spans[index]
-    heading = candidates.sections[candidates.owners[index]]
-    section = unwrap(document.text[heading.start : heading.end]).lstrip("# ") if heading else None
+    section = candidates.section_name(index)
     page, time = document.page_at(start), document.time_of(start, end)
     return KeySentence(document.text[start:end], start, end, score, rank, section, page, time)

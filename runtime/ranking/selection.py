@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Scored:
-    """`tokens` show what candidates share. Without them, only the same wording is a repeat."""
+    """`tokens` show what candidates share. Answers have none, as they may echo each other."""
 
     candidates: Candidates
     scores: Sequence[float]
@@ -47,8 +47,9 @@ class Scored:
 def select(scored: Scored, budget: Budget) -> Iterator[Choice]:
     """New prose, then restatements, then context, then, if all was asked for, the repeats."""
     spans = scored.candidates.spans
+    prose_first = scored.prose_first or budget.per_section
     queue = [
-        (_Tier.CONTEXT if span.heading and scored.prose_first else _Tier.PROSE, -score, index)
+        (_Tier.CONTEXT if span.heading and prose_first else _Tier.PROSE, -score, index)
         for index, (span, score) in enumerate(zip(spans, scored.scores, strict=True))
     ]
     heapq.heapify(queue)
@@ -82,7 +83,7 @@ class _Said:
     """The wording of the choices so far."""
 
     def __init__(self, scored: Scored) -> None:
-        self._texts, self._tokens = scored.candidates.texts, scored.tokens
+        self._candidates, self._tokens = scored.candidates, scored.tokens
         self._wordings: set[object] = set()
         self._bigrams: set[tuple[int, int]] = set()
 
@@ -100,9 +101,12 @@ class _Said:
         return min(old / (len(bigrams) - old + 1), _MAX_ECHO)
 
     def _wording(self, index: int) -> set[object]:
-        # Either marks a repeat: the tokenizer folds scripts, but keeps the final stop.
-        text = self._texts[index].rstrip(_ENDINGS)
-        return {text, tuple(self._tokens[index])} if self._tokens else {text}
+        text = self._candidates.texts[index].rstrip(_ENDINGS)
+        if self._tokens:
+            # Either marks a repeat: the tokenizer folds scripts, but keeps the final stop.
+            return {text, tuple(self._tokens[index])}
+        # Under another heading, the same words answer for another thing.
+        return {(text, self._candidates.section_name(index))}
 
     def _bigrams_of(self, index: int) -> set[tuple[int, int]]:
         return set(pairwise(self._tokens[index] if self._tokens else ()))

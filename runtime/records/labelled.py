@@ -6,6 +6,7 @@ from enum import IntEnum
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from kse_edge.runtime.checks import MAX_QUERY_CHARS
 from kse_edge.runtime.records.rows import Record
 
 Range = tuple[int, int]
@@ -61,8 +62,10 @@ def parse_labelled(record: Record, text: str) -> Labelled:
 
 def _question(value: Any, text: str) -> Question:
     query = value.get("query") if isinstance(value, dict) else None
-    if not isinstance(query, str) or not query.strip() or "answers" not in value:
+    if not isinstance(query, str) or not any(map(str.isalnum, query)) or "answers" not in value:
         raise ValueError("each of its 'questions' must be an object with a 'query' and 'answers'")
+    if len(query) > MAX_QUERY_CHARS:
+        raise ValueError(f"a 'query' has more than {MAX_QUERY_CHARS} characters")
     return Question(query, _ranges(value["answers"], text, "answers"))
 
 

@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.requests import ClientDisconnect
 
 from kse_edge import __version__
+from kse_edge.runtime.checks import MAX_QUERY_CHARS
 from kse_edge.runtime.corpus.inputs import DATA_SUFFIXES, RECORD_SUFFIXES
 from kse_edge.runtime.documents import DOCUMENT_SUFFIXES
 from kse_edge.runtime.extractor import Extractor
@@ -27,7 +28,6 @@ from kse_edge.runtime.server.schemas import (
     Result,
 )
 from kse_edge.runtime.server.service import Service, Writer
-from kse_edge.runtime.tokens.request import MAX_QUERY_CHARS
 
 _PAGE_FOLDER = Path(__file__).with_name("page")
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}

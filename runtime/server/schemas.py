@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self, TypeVar
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from kse_edge.runtime.checks import MAX_QUERY_CHARS
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.ranking.budget import Order
 from kse_edge.runtime.ranking.results import KeySentence
@@ -14,7 +15,7 @@ from kse_edge.runtime.records.entry import Entry
 from kse_edge.runtime.server.jobs import Job
 from kse_edge.runtime.server.limits import MAX_BATCH_TEXTS
 from kse_edge.runtime.splitting import Document
-from kse_edge.runtime.tokens.request import MAX_QUERY_CHARS, Unit
+from kse_edge.runtime.tokens.request import Unit
 
 Asked = TypeVar("Asked", bound="_Asked")
 

@@ -27,7 +27,7 @@ _ASIDES = [
     r"(?:董事会|监事会)?",
     r"(?:[A-Z][\w&.'-]*,? ){1,6}(?:Inc|Ltd|LLC|Corp|Corporation|Limited|PLC|plc)\.?",
     # A breadcrumb trail.
-    r"[^>›»，。,]{1,24}(?:\s*[>›»]{1,2}\s*[^\d\s>›»，。,][^>›»，。,]{0,40}){2,}",
+    r"[^>›»，。,]{1,24}+(?:[>›»]{1,2}+\s*+[^\d>›»，。,][^>›»，。,]{0,40}+){2,}+",
     r"(?:\S{1,12}[：:] ?)?https?://[!-~]+",
 ]
 _ASIDE = re.compile("|".join(f"(?:{form})" for form in _ASIDES))

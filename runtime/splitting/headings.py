@@ -60,8 +60,18 @@ class _Guess:
 
     def numbered_line(self, index: int, line: str) -> Kind:
         """Official documents end their headings with a stop, just as they do a list's items."""
-        is_short = _size(line) < (_TITLE if line[-1] in "？?" else _STATEMENT)
-        return "heading" if is_short and self._stands_before_prose(index) else "paragraph"
+        if line[-1] in "？?":
+            is_title = _size(line) < _TITLE
+        else:
+            # A contract's clause has a decimal number, and is no mere label for what follows it.
+            is_title = not line[0].isdigit() and _size(line) < _STATEMENT
+            is_title = is_title and self._paragraph_length(index + 1) > 3 * len(line)
+        return "heading" if is_title and self._stands_before_prose(index) else "paragraph"
+
+    def _paragraph_length(self, first: int) -> int:
+        """Of its first few sentences."""
+        ahead = self._sentences[first : first + 4]
+        return sum(each.end - each.start for each in ahead if each.paragraph == ahead[0].paragraph)
 
     def _is_item(self, index: int, line: str, size: float) -> bool:
         marker = LIST_MARKER.match(line)

@@ -29,11 +29,11 @@ def split_document(document: Document) -> list[Sentence]:
         offset, paragraph = lines[0] if unwrapped is None else (0, unwrapped.text)
         if not (ranges := _ranges(paragraph)):
             continue
-        *_, kind, level = blocks.at(lines[0][0])
+        kind = blocks.at(lines[0][0]).kind
         has_dateline = kind == "paragraph" and part_dateline(paragraph, ranges)
         for start, end in ranges:
             place = unwrapped.locate(start, end) if unwrapped else (offset + start, offset + end)
-            sentences.append(Sentence(*place, kind, level, number))
+            sentences.append(Sentence(*place, kind, number))
         if has_dateline:
             sentences[-len(ranges)] = sentences[-len(ranges)]._replace(kind="aside")
         if kind != "paragraph":

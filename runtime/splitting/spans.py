@@ -20,7 +20,6 @@ class Sentence(NamedTuple):
     start: int
     end: int
     kind: Kind
-    level: int
     paragraph: int
 
     @property
@@ -58,11 +57,16 @@ def columns(text: str) -> int:
     return (len(text) + len(text.encode("utf-8", "replace"))) // 2
 
 
-def is_terminated(line: str) -> bool:
-    """Whether a line ends like a sentence, closers and citation marks aside."""
+def final_mark(line: str) -> str:
+    """A line's last character, closers and citation marks aside."""
     if line[-1] == "]":
         line = line[:-24] + re.sub(r"(?<=.)(?: ?\[[^\[\]]{1,8}\])+$", "", line[-24:])
-    return line.rstrip(CLOSERS + "¹²³⁴⁵⁶⁷⁸⁹⁰")[-1:] in STOPS + "…"
+    return line.rstrip(CLOSERS + "¹²³⁴⁵⁶⁷⁸⁹⁰")[-1:]
+
+
+def is_terminated(line: str) -> bool:
+    """Whether a line ends like a sentence."""
+    return final_mark(line) in STOPS + "…"
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:

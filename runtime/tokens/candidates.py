@@ -17,6 +17,9 @@ from kse_edge.runtime.splitting import (
 from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 from kse_edge.runtime.tokens.request import Unit
 
+# Every key sentence repeats its heading, so further sentences of a longer one are left out.
+_LONGEST_HEADING = 200
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -54,13 +57,24 @@ class Candidates:
 
     @cached_property
     def sections(self) -> list[Sentence | None]:
-        """For each sentence, the last heading at or before it, whole."""
+        """For each sentence, the last heading at or before it."""
         headings: dict[int, Sentence] = {}
         for each in self.sentences:
             if each.kind == "heading":
-                headings[each.paragraph] = headings.get(each.paragraph, each)._replace(end=each.end)
+                first = headings.setdefault(each.paragraph, each)
+                if each.end - first.start <= _LONGEST_HEADING:
+                    headings[each.paragraph] = first._replace(end=each.end)
+        sections, starts = [], set(self.parts)
         heading = None
-        return [heading := headings.get(each.paragraph, heading) for each in self.sentences]
+        for index, each in enumerate(self.sentences):
+            heading = headings.get(each.paragraph, None if index in starts else heading)
+            sections.append(heading)
+        return sections
+
+    def section_name(self, index: int) -> str | None:
+        """The heading of a candidate."""
+        heading = self.sections[self.owners[index]]
+        return heading and unwrap(self.document.text[heading.start : heading.end]).lstrip("# ")
 
     def _texts(self, spans: Iterable[Span | Sentence]) -> list[str]:
         text = self.document.text
