@@ -98,6 +98,10 @@ STYLES = f"""
         (run("kept", '<w:strike w:val="0"/>') + run("gone", "<w:dstrike/>"), "kept"),
         ('<w:r><w:sym w:font="Symbol" w:char="F06D"/><w:t>g</w:t></w:r>', "µg"),
         (run("\uf0b3m", '<w:rFonts w:ascii="Symbol"/>'), "≥µ"),
+        (
+            run("10") + run("-", '<w:position w:val="6"/>') + run("5", '<w:position w:val="6"/>'),
+            "10⁻⁵",
+        ),
         ('<w:r><w:sym w:font="Wingdings 2" w:char="0052"/></w:r>', "☑"),
         (math("f", num=3, den=4), "3/4"),
         (run("2") + math("f", num=3, den=4), "2 3/4"),

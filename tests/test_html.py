@@ -87,6 +87,16 @@ TEN_TO_THE_FIFTH = "<math><msup><mn>10</mn><mn>5</mn></msup><annotation>x</annot
         ("on <del>Monday</del> <s>Tuesday</s> Friday", "on Friday"),
         ('$<span style="text-decoration: line-through">50</span>30', "$30"),
         ('50 <font face="Symbol">m</font>g', "50 µg"),
+        ("50 <span style='font-family:\"Symbol\",serif'>m</span>g", "50 µg"),
+        ("<span style='mso-bidi-font-family:Symbol'>mg</span>", "mg"),
+        ("<style>/* a */.b,span.c{vertical-align:super}</style>10<span class=c>5</span>", "10⁵"),
+        ("<style>.c{text-decoration:line-through}</style><b class='a c'>9</b>5", "5"),
+        ('10<span class="superscript">5</span> or 10<i class="sup">6</i>', "10⁵ or 10⁶"),
+        ('10<span style="position:relative;top:-3pt">-5</span>', "10⁻⁵"),
+        ('共<span style="vertical-align:top">15</span>人', "共15人"),
+        ("weight/height<sup>2</sup>，面积=边长<sup>2</sup>", "weight/height²，面积=边长²"),
+        ("碳<sup>14</sup>测年", "碳¹⁴测年"),
+        ("$5,000<sup>1</sup> for Smith<sup>b</sup>, or x<sup>b</sup>", "$5,000 for Smith, or x^b"),
         ("<math><mn>2</mn><mfrac><mn>3</mn><mn>4</mn></mfrac></math>", "2 3/4"),
         (
             "<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow>"
@@ -226,3 +236,8 @@ def test_too_many_elements_are_refused():
 def test_a_page_too_deep_for_the_library_is_still_read():
     page = MENU * 20 + "<article>" + f"<ul><li>{STORY[0]}" * 450
     assert prose(page, ".html") == STORY[:1] * 450
+
+
+def test_a_numbered_label_without_its_value_is_not_prose():
+    page = "<p>1、产品名称：</p><p>聚丙烯酰胺</p><p>2、合同金额：八万元。</p>"
+    assert prose(page, ".html") == ["聚丙烯酰胺", "2、合同金额：八万元。"]

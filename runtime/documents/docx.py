@@ -65,7 +65,8 @@ class _Reader:
             return
         for child in parent:
             if child.tag == "t":
-                yield Run(in_font(child.text or "", look.font), look.script)
+                text = in_font(child.text or "", look.font)
+                yield Run(text, look.script, is_nudged=look.is_nudged)
             elif child.tag == "sym":
                 yield Run(_symbol(child), look.script)
             elif child.tag in _CHARACTERS:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from kse_edge.runtime.documents.scripts import Script
+from kse_edge.runtime.documents.scripts import OFFICE_SCRIPTS, Script
 from kse_edge.runtime.splitting.blocks import Kind
 
 # A style's id is in the language of the Word that wrote it. Its name is always in English.
@@ -15,8 +15,18 @@ _CONTENTS = re.compile(r"toc ?\d|table of figures|index \d")
 _ASIDE = re.compile(r"subtitle|author|date|signature|closing|bibliography|(?:foot|end)note text")
 _LIST = re.compile(r"list (?:bullet|number)(?: ([2-5]))?")
 _NOTE_MARK = re.compile(r"(?:foot|end)note ?reference")
-_SCRIPTS: dict[str, Script] = {"superscript": "^", "subscript": "_"}
-_SETTINGS = {"outlineLvl", "numId", "ilvl", "vertAlign", "vanish", "strike", "dstrike", "rFonts"}
+_RAISED = re.compile(r"[4-9]|[1-9]\d")  # in half points
+_SETTINGS = {
+    "outlineLvl",
+    "numId",
+    "ilvl",
+    "vertAlign",
+    "vanish",
+    "strike",
+    "dstrike",
+    "rFonts",
+    "position",
+}
 MAX_STYLES = 50_000
 _LONGEST_LINEAGE = 20
 
@@ -27,6 +37,7 @@ class Look(NamedTuple):
     removed: bool = False
     script: Script = ""
     font: str = ""
+    is_nudged: bool = False
 
 
 class _Style(NamedTuple):
@@ -70,10 +81,10 @@ class Styles:
         name, settings = self._resolve(properties, "rStyle")
         switches = (settings.get(switch, "0") for switch in ("vanish", "strike", "dstrike"))
         is_off = all(value in ("0", "false", "off") for value in switches)
-        script = _SCRIPTS.get(settings.get("vertAlign", ""), "")
-        return Look(
-            not is_off or bool(_NOTE_MARK.fullmatch(name)), script, settings.get("rFonts", "")
-        )
+        script = OFFICE_SCRIPTS.get(settings.get("vertAlign", ""), "")
+        is_removed = not is_off or bool(_NOTE_MARK.fullmatch(name))
+        is_nudged = bool(_RAISED.fullmatch(settings.get("position", "")))
+        return Look(is_removed, script, settings.get("rFonts", ""), is_nudged)
 
     def _resolve(self, properties: Element | None, reference: str) -> tuple[str, dict[str, str]]:
         """The style's name, and the settings after inheritance."""

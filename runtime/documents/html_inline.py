@@ -19,13 +19,13 @@ class Inline:
         self._linked = 0
         self._formula = ""
 
-    def add(self, text: str, script: Script = "", in_link: bool = False) -> None:
-        self.runs.append(Run(text, script))
+    def add(self, run: Run, in_link: bool) -> None:
+        self.runs.append(run)
         if in_link:
-            self._linked += _count_letters(text)
+            self._linked += _count_letters(run.text)
 
     def add_break(self) -> None:
-        self.add(_BREAK)
+        self.runs.append(Run(_BREAK))
 
     def add_formula(self, text: str) -> None:
         self._formula = text

@@ -13,6 +13,7 @@ from kse_edge.runtime.documents.equations import mathml_text
 from kse_edge.runtime.documents.html_inline import Inline
 from kse_edge.runtime.documents.html_page import Page, Passage, Region
 from kse_edge.runtime.documents.html_roles import Attributes, Purpose
+from kse_edge.runtime.documents.html_styles import Look, StyleSheet
 from kse_edge.runtime.documents.preformatted import preformatted_prose
 from kse_edge.runtime.documents.prose import (
     MAX_ELEMENTS,
@@ -21,7 +22,7 @@ from kse_edge.runtime.documents.prose import (
     count_elements,
     joined_row,
 )
-from kse_edge.runtime.documents.scripts import Script
+from kse_edge.runtime.documents.scripts import Run
 from kse_edge.runtime.documents.symbols import in_font
 from kse_edge.runtime.splitting.blocks import Kind
 
@@ -76,9 +77,8 @@ class _Context(NamedTuple):
     block: _Block = _Block()
     silent: bool = False
     hidden: bool = False
-    script: Script = ""
+    look: Look = Look()
     link: str | None = None
-    font: str = ""
     first_run: int = 0
 
 
@@ -97,7 +97,8 @@ class _Reader:
         self._inline = Inline()
         self._rows: list[_Row] = []
         self._nests: dict[tuple[int, str], int] = {}
-        self._tex: list[str] | None = None
+        self._styles = StyleSheet()
+        self._source: list[str] | None = None  # of a style sheet or a TeX formula
         self._formula = TreeBuilder()
         self._formula_depth = 0
 
@@ -112,12 +113,13 @@ class _Reader:
         elif outer.silent:
             pass
         elif roles.is_silent(tag, attributes) or (tag == "code" and outer.block.preformatted):
-            self._tex = [] if attributes.get("type", "").startswith("math/tex") else None
+            is_source = tag == "style" or attributes.get("type", "").startswith("math/tex")
+            self._source = [] if is_source else None
             context = outer._replace(silent=True)
         elif roles.BLOCK_TAG.fullmatch(tag):
             self._end_paragraph()
             block = self._start_block(tag, attributes, outer.block)
-            context = outer._replace(block=block, script="")
+            context = outer._replace(block=block, look=outer.look._replace(script=""))
         else:
             context = self._start_inline(tag, attributes, outer)
         self._contexts.append(context)
@@ -127,27 +129,31 @@ class _Reader:
         if self._formula_depth:
             self._end_formula_element(tag.rpartition(":")[2])
         elif context.silent:
-            if self._tex:
-                self._inline.add_formula(f"${''.join(self._tex).strip()}$")
-            self._tex = None
+            source, self._source = "".join(self._source or ()).strip(), None
+            if tag == "style":
+                self._styles.add(source)
+            elif source:
+                self._inline.add_formula(f"${source}$")
         elif context.block is not outer.block:
             self._end_paragraph()
             if tag == "tr":
                 self._end_row(self._rows.pop(), context.block)
         elif tag == "a" and "#" in (context.link or ""):
             self._inline.drop_note_mark(context.first_run)
-        elif outer.script and tag in ("sup", "sub"):
-            self._inline.nest_script(context.first_run, context.script, outer.script)
+        elif outer.look.script and tag in ("sup", "sub"):
+            self._inline.nest_script(context.first_run, context.look.script, outer.look.script)
         self._contexts.pop()
 
     def data(self, text: str) -> None:
         context = self._contexts[-1]
         if self._formula_depth:
             self._formula.data(text)
-        elif self._tex is not None:
-            self._tex.append(text)
-        elif not (context.silent or context.hidden):
-            self._inline.add(in_font(text, context.font), context.script, context.link is not None)
+        elif self._source is not None:
+            self._source.append(text)
+        elif not (context.silent or context.hidden or context.look.is_struck):
+            script, is_nudged, _, font = context.look
+            run = Run(in_font(text, font), script, is_nudged=is_nudged)
+            self._inline.add(run, context.link is not None)
 
     def close(self) -> None:
         self._end_paragraph()
@@ -168,9 +174,8 @@ class _Reader:
         return _Context(
             outer.block,
             hidden=outer.hidden or (tag != "html" and roles.is_hidden(attributes)),
-            script=roles.script_of(tag, attributes) or outer.script,
+            look=self._styles.look(tag, attributes, outer.look),
             link=attributes.get("href") if tag == "a" else outer.link,
-            font=attributes.get("face", outer.font),
             first_run=len(self._inline.runs),
         )
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from kse_edge.runtime.documents.scripts import Script
-
 Attributes = Mapping[str, str]
 PurposeKind = Literal["chrome", "caption", "aside"]
 
@@ -25,8 +23,6 @@ _SILENT_NAME = re.compile(
     r"|sr-only|visually-hidden|screen-reader-text|mw-editsection|katex-html|MathJax(?:_\w+)?)(?!\S)"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-_RAISING_STYLE = re.compile(r"vertical-align\s*:\s*(su[pb])", re.IGNORECASE)
-_SCRIPTS: dict[str, Script] = {"sup": "^", "sub": "_"}
 
 _CHROME_TAGS = {"dialog", "footer", "menu", "nav"}
 _CHROME_ROLE = re.compile(
@@ -66,11 +62,6 @@ def is_silent(tag: str, attributes: Attributes) -> bool:
 def is_hidden(attributes: Attributes) -> bool:
     has_attribute = attributes.get("hidden", "until-found") != "until-found"
     return has_attribute or bool(_HIDING_STYLE.search(attributes.get("style", "")))
-
-
-def script_of(tag: str, attributes: Attributes) -> Script:
-    styled = _RAISING_STYLE.search(attributes.get("style", ""))
-    return _SCRIPTS.get(styled[1].lower() if styled else tag, "")
 
 
 def purpose_of(tag: str, attributes: Attributes) -> Purpose | None:

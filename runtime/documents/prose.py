@@ -11,6 +11,7 @@ from kse_edge.runtime.splitting.spans import BLANKS, STOPS, columns, is_terminat
 MAX_ELEMENTS = 1_500_000
 _WIDEST_LABEL = 80
 MOST_CELLS = 100  # a longer row lays out a page
+_NUMBERED_LABEL = re.compile(r"\d{1,2}[、.．] ?\w{2,8}[：:]")  # its value is on the next line
 _BULLET = re.compile(r"[-–•·●○■□◆◇▪▶►➢]|\(?[a-z]\)")
 
 
@@ -39,6 +40,8 @@ class Prose:
                 kind, level = "paragraph", 0
             else:
                 text = unwrap(text).rstrip(STOPS)
+        if kind == "paragraph" and _NUMBERED_LABEL.fullmatch(text):
+            kind = "aside"
         if self.next_offset + len(text) > MAX_TEXT_CHARS:
             raise ValueError(f"more than {MAX_TEXT_CHARS:,} characters of text; split it up")
         if text:
