@@ -157,3 +157,23 @@ def test_a_bad_workbook_names_the_cause(tmp_path, monkeypatch, sheet, cause):
             bad.writestr(name, sheet if name.endswith("sheet1.xml") else good.read(name))
     with pytest.raises(ValueError, match=cause):
         sheet_records(tmp_path / "bad.xlsx")
+
+
+def test_formatting_within_a_cell_keeps_its_meaning(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "rich.xlsx") as book:
+        raised, struck = book.add_format({"font_script": 1}), book.add_format({"font_strikeout": 1})
+        sheet = book.add_worksheet()
+        sheet.write("A1", "text")
+        sheet.write_rich_string("A2", "10", raised, "5", " cells cost ", struck, "90", "70.")
+    workbook = xlsx.Workbook(tmp_path / "rich.xlsx")
+    assert next(workbook.records("Sheet1")).fields == {"text": "10⁵ cells cost 70."}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Rain fell.", "utf-8"), ("It’s wet.", "utf-8"), ("明天停航。", "gbk")]
+)
+def test_a_bad_byte_costs_one_record_whatever_the_others_hold(tmp_path, text, encoding):
+    good = f'{{"text": "{text}"}}\n'.encode(encoding)
+    (tmp_path / "a.jsonl").write_bytes(good + b'{"text": "a\x81 b"}\n' + good)
+    records = read_records(tmp_path / "a.jsonl")
+    assert [record.fields.get("text") for record in records] == [text, None, text]

@@ -81,7 +81,7 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[Text]:
             buffered = io.BufferedReader(raw, _SAMPLE_BYTES)
             sample = buffered.peek()
             try:
-                encoding = encoding or sample_encoding(_whole(sample, path.is_file()))
+                encoding = encoding or _encoding(_whole(sample, path.is_file()))
                 stream = io.TextIOWrapper(buffered, encoding, "kse-edge-mark", "")
             except (LookupError, ValueError) as error:
                 raise ValueError(f"{path}: {error}") from error
@@ -91,6 +91,19 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[Text]:
         raise ValueError(f"{path} is damaged or cut short: {error}") from error
     except UnicodeError as error:  # UTF-16 that lacks its byte-order mark
         raise ValueError(f"{path}: {error}") from error
+
+
+def _encoding(sample: bytes) -> str:
+    """One damaged byte can rule out the right encoding, so then the intact lines decide."""
+    try:
+        return sample_encoding(sample)
+    except ValueError:
+        lines = sample.splitlines(keepends=True)
+        for codec in ("utf-8", "gb18030"):
+            intact = [line for line in lines if "\ufffd" not in line.decode(codec, "replace")]
+            if 2 * len(intact) >= len(lines) and b"\0" not in sample:
+                return sample_encoding(b"".join(intact))
+        raise
 
 
 def _whole(sample: bytes, is_file: bool) -> bytes:

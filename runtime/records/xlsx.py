@@ -8,6 +8,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from kse_edge.runtime.documents.archive import Archive
+from kse_edge.runtime.documents.scripts import OFFICE_SCRIPTS, Run, join_runs
+from kse_edge.runtime.documents.symbols import in_font
 from kse_edge.runtime.records.headers import HEADER_ROWS, find_header
 from kse_edge.runtime.records.lines import MAX_LINE_CHARS
 from kse_edge.runtime.records.record import Record
@@ -107,10 +109,19 @@ def _column_number(reference: str) -> int:
 
 
 def _rich_text(string: Element) -> str:
-    """Without its phonetic guides."""
-    return _unescape(
-        "".join(t.text or "" for t in chain(string.iterfind("t"), string.iterfind("r/t")))
-    )
+    """Without its phonetic guides and struck-out words."""
+    text = string.findtext("t", "")
+    if runs := string.findall("r"):
+        text += join_runs(map(_run, runs))
+    return _unescape(text)
+
+
+def _run(run: Element) -> Run:
+    settings = {setting.tag: setting.get("val", "1") for setting in run.iterfind("rPr/*")}
+    if settings.get("strike") in ("1", "true"):
+        return Run("")
+    text = in_font(run.findtext("t", ""), settings.get("rFont", ""))
+    return Run(text, OFFICE_SCRIPTS.get(settings.get("vertAlign", ""), ""))
 
 
 def _unescape(text: str) -> str:
