@@ -127,3 +127,23 @@ def test_markup_goes_and_facts_stay(text, expected):
 def test_markdown_past_a_limit_is_refused_not_truncated(text, cause):
     with pytest.raises(ValueError, match=cause):
         paragraphs(text, ".md")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "长*宽*高为3米*4米*5米，总价=单价*数量*折扣。",
+        "1986. It was a dry year.",
+        "If a<b and c>d, stop.",
+        "[注]: 票价不含保险。",
+    ],
+)
+def test_text_that_only_looks_like_markup_is_kept(text):
+    assert blocks(text, ".md") == [("paragraph", 0, text)]
+
+
+def test_prose_beside_a_careless_rule_heading_or_fence_stays_prose():
+    source = "#通知\n明天停航。\n---\n```\nls\n\nThe ferry stops for the whole day."
+    assert blocks(source, ".md")[:2] == [("heading", 1, "通知"), ("paragraph", 0, "明天停航。")]
+    assert blocks(source, ".md")[-1] == ("paragraph", 0, "The ferry stops for the whole day.")
+    assert blocks("---\n注意：明天停航\n---\n", ".md")[0][2] == "注意：明天停航"

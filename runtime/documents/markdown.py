@@ -57,6 +57,8 @@ def _is_front_matter(text: str) -> bool:
     settings = [line for line in lines if line[0] not in " \t#-[]{}"]
     if not (settings and all(map(_SETTING.match, settings))):
         return False
+    if len(settings) == 1 and "：" in settings[0] and not settings[0][0].isascii():
+        return False
     return any(line[0].islower() or not is_terminated(line) for line in settings)
 
 
@@ -66,21 +68,33 @@ def _render(text: str) -> Iterator[str]:
     references: dict[str, Any] = {}
     parser.block.parse(text, parser, references, tokens)
     parser.options["maxNesting"] = 8  # deeper inline markup stays as text; each level costs time
-    for token in tokens:
-        # Prose is often indented by four spaces, which Markdown takes for code.
-        is_indented = token.type == "code_block" and bool(preformatted_prose(token.content))
-        if token.type == "inline" or is_indented:
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and _is_sentence_over_a_rule(token, tokens[index + 1]):
+            token.tag = tokens[index + 2].tag = "p"
+        is_prose = _may_be_prose(token) and bool(preformatted_prose(token.content))
+        if token.type == "inline" or is_prose:
             if len(token.content) > MAX_PARAGRAPH:
                 raise _too_much(f"a paragraph of more than {MAX_PARAGRAPH:,} characters")
             for paragraph in token.content.split("\n\n"):
                 inline = render_inline(parser, paragraph, references)
-                yield f"<p>{inline}</p>" if is_indented else inline
+                yield f"<p>{inline}</p>" if is_prose else inline
         elif token.type == "html_block":
             yield token.content
         elif token.nesting:
             yield f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>"
         else:
             yield "<hr>"  # code still parts the text around it
+
+
+def _is_sentence_over_a_rule(heading: Token, content: Token) -> bool:
+    return heading.markup == "-" and content.content.endswith(("。", ".", "。”", '."'))
+
+
+def _may_be_prose(token: Token) -> bool:
+    """Markdown takes indented prose for code, and all that follows a fence that is left open."""
+    if token.type == "fence" and token.map:
+        return token.map[1] - token.map[0] < len(token.content.splitlines()) + 2
+    return token.type == "code_block"
 
 
 def _too_much(what: str) -> ValueError:

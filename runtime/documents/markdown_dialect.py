@@ -15,17 +15,26 @@ _DISPLAYED_TEX = r"\$\$(?:[^$`\n]|\n(?![ \t]*\n)){1,5000}+\$\$"
 _BRACKETED_TEX = r"\\\((?=[^()]*?[\\^_=*])[^\n]{1,300}?\\\)|\\\[\s[^\[\]]{1,2000}?\s\\\]"
 # As in Pandoc, "$5 and $10" is no formula.
 _INLINE_TEX = r"\$(?!\s)[^$\n]{1,500}+(?<!\s)\$(?!\d)"
-_OPERATOR = r"(?<=[A-Za-z\d)])\*{1,2}(?=[A-Za-z\d(])|(?<=\d)(?:\*++|~~)(?=-?\d)"
+_OPERATOR = (
+    r"(?<=[A-Za-z\d)])\*{1,2}(?=[A-Za-z\d(])|(?<=\d)(?:\*++|~~)(?=-?\d)"
+    # Products in Chinese: 3米*4米, 长*宽*高, 总价=单价*数量*折扣.
+    r"|(?:(?<=\d[\w%])|(?<=\d\w\w))\*(?=\d)|(?<=[长長宽寬])\*(?=[宽寬高])"
+    r"|= ?\w{1,20}+(?:\*\w{1,20}+)++"
+)
 _VERBATIM = re.compile(f"{_DISPLAYED_TEX}|{_BRACKETED_TEX}|{_INLINE_TEX}|{_OPERATOR}")
 _NOTE_MARK = r"\[\^[\w-]{1,30}\]"
 _MARK = re.compile(rf"{_NOTE_MARK}|^\[(?:[ xX]|TOC|![A-Z]+)\](?![(\[])")
 _NOTE = re.compile(rf"^({_NOTE_MARK}):", re.MULTILINE)
+_YEAR_AS_NUMBER = re.compile(r"^(\d{4})(?=[.)] )", re.MULTILINE)
+_REMARK_AS_LINK = re.compile(r"^(?=\[[^\]^\n]{1,30}\]: *+[\u4e00-\u9fff][^./\n]*$)", re.MULTILINE)
+_TIGHT_HEADING = re.compile(r"^(#{1,6})(?=[\u4e00-\u9fff][^#。\n]{0,40}$)", re.MULTILINE)
 _NOTE_START = re.compile(rf"{_NOTE_MARK}\\:")
 # CommonMark sees no bold where the stars lie between punctuation and a letter, as in Chinese.
 _BOLD = re.compile(r"(?<!\*)\*\*(?![\s*])([^*\n]{1,500}+)(?<!\s)\*\*(?!\*)")
 _EDGE_PUNCTUATION = re.compile(r"^[“「『《（【(]|[”」』》）】)：:。！？，；%]$")
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)|<!--|-->|<\?|\?>")
+_COMPARISONS = re.compile(r"<[A-Za-z](?:\s++\w++)++\s*+>")
 _FORMATTING_TAG = re.compile(
     r"!--|[abipsu]|abbr|big|br|center|cite|code|del|div|em|font|img|ins|kbd|li|mark|r[pt]|ruby|small"
     r"|span|strike|strong|su[bp]|[ou]l|semantics|annotation"
@@ -38,7 +47,9 @@ _SWALLOWING_TAG = re.compile(
 
 
 def prepare(text: str) -> str:
-    """Keep the lines of a formula, and each footnote, from being read as other blocks."""
+    """Keep formulas, footnotes, "1986. It…" and "[注]: …" from being read as other blocks."""
+    text = _REMARK_AS_LINK.sub(r"\\", _YEAR_AS_NUMBER.sub(r"\1\\", text))
+    text = _TIGHT_HEADING.sub(r"\1 ", text)
     text = re.sub(_DISPLAYED_TEX, lambda formula: formula[0].replace("\n", " "), text)
     return _NOTE.sub(r"\n\1\\:", text)
 
@@ -123,9 +134,9 @@ def _render_link(_renderer: object, tokens: list[Token], index: int, *_: object)
 def _render_tag(
     _renderer: object, tokens: list[Token], index: int, _options: object, env: dict[str, Any]
 ) -> str:
-    """Other tags are text: "List<T>", or a stray "<s>" that would strike out the rest."""
+    """Other tags are text: "List<T>", "a<b and c>d", or a stray "<s>" that is never closed."""
     source = tokens[index].content
     tag = _TAG.match(source)
-    if tag is None or not _FORMATTING_TAG.fullmatch(_name(tag)):
+    if tag is None or not _FORMATTING_TAG.fullmatch(_name(tag)) or _COMPARISONS.fullmatch(source):
         return escape(source)
     return escape(source) if env["tag_ends"].is_left_open(source, 0) else source
