@@ -148,3 +148,8 @@ def word(body, **options):
 def test_a_bad_package_names_the_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         parse_document(make(), ".docx")
+
+
+def test_cut_utf8_with_one_whole_quote_is_not_read_as_another_encoding():
+    with pytest.raises(ValueError, match="cut short"):
+        parse_document("It’s fine, and he said “".encode()[:-1], ".txt")

@@ -66,4 +66,5 @@ def _is_utf8(sample: bytes) -> bool:
     damaged = len(sample.decode("utf-8", "replace")) - len(whole)
     beyond_ascii = len(whole) - len(whole.encode("ascii", "ignore"))
     is_utf16 = 4 * sample.count(0) > len(sample)
-    return beyond_ascii >= 2 * damaged and not is_utf16
+    is_only_cut = beyond_ascii and sample.startswith(whole.encode()) and damaged == 1
+    return bool(beyond_ascii >= 2 * damaged or is_only_cut) and not is_utf16
