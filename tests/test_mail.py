@@ -133,3 +133,18 @@ def test_flowed_lines_are_joined():
 def test_a_bad_mail_names_the_cause(source, cause):
     with pytest.raises(ValueError, match=cause):
         paragraphs(source, ".eml")
+
+
+@pytest.mark.parametrize(
+    ("before", "text"),
+    [
+        ("The meeting has moved.\n\nThanks!\n\n", "Also bring the keys."),
+        ("会议改期了。\n\n谢谢！\n\n", "另外，预算下调到300万元，周五前提交"),
+        ("各位好：\n\n", "本邮件通知各位：保密培训改到周五。"),
+        ("Hi,\n\n", "This message is to say that the confidential report is due."),
+        ("The plan is set.\n\n--\n\n", "First we cut the costs of every team."),
+        ("It is booked.\n\nFrom: Dover\nTo: Calais\n\n", "Please come an hour early."),
+    ],
+)
+def test_new_text_that_resembles_a_signature_notice_or_header_is_prose(before, text):
+    assert prose(f"Subject: Re: plans\n\n{before}{text}\n", ".eml")[-1] == text

@@ -9,7 +9,10 @@ from kse_edge.runtime.documents.prose import Paragraph
 from kse_edge.runtime.splitting.blocks import Kind
 from kse_edge.runtime.splitting.spans import BLANKS, columns, is_terminated
 
-_ATTRIBUTION = re.compile(r"(?:On .{5,200}wrote ?:|.{0,200}[写寫]道 ?[:：])", re.IGNORECASE)
+_ATTRIBUTION = re.compile(
+    r"(?:On .{5,200}wrote|.{0,200}[写寫]道|.{0,200}@\S+> (?:wrote|writes|a écrit)) ?[:：]",
+    re.IGNORECASE,
+)
 _CLOCK_OR_ADDRESS = re.compile(r"\d:\d\d|@")  # which "In 1925 she wrote:" lacks
 _FORWARDED = re.compile(
     r"[-= ]*(?:(?:begin )?forwarded message|[转轉][发發寄]的?[邮郵]件(?:信息)?)[-=:： ]*",
@@ -24,6 +27,7 @@ _HEADER = re.compile(
     r"|[发發寄收]件[人者]|[发發寄][送件](?:[时時][间間]|日期)"
     r"|日期|抄送人?|副本|主[ \u3000]?[题題旨]) ?[:：|]"
 )
+_MAIL_ONLY = re.compile(r"@|Sent|Subject|件[人者]")  # which a journey's "From:" and "To:" lack
 _SIGN_OFF = re.compile(
     r"(?:(?:(?:best|kind|warm|with) )?(?:regards|wishes)|(?:many )?thanks|thank you|cheers|best"
     r"|sincerely|yours \w+|此致|敬[礼禮]|祝好|[顺順][颂頌祝]\w{2}|[谢謝]{2})[,.!，。！]?",
@@ -38,6 +42,8 @@ _NOTICE = re.compile(
     r"|(?:(?:免[责責]|保密)?[声聲]明[:：])?[本此](?:[电電]子)?[邮郵]件.{0,60}(?:保密|[机機]密))",
     re.IGNORECASE,
 )
+_SHORT_SENTENCE = re.compile(r"^P\.S| [a-z]+ \w+\.$| [a-z]+\.$")  # unlike "Acme Inc."
+_CONTACT = re.compile(r"[:：@]|\d{6}")
 _RULE = re.compile(r"\s*+[-_=*]{4,}+\s*+")
 _WIDEST_SIGNATURE_LINE = 80
 
@@ -62,8 +68,8 @@ def mark_context(lines: Sequence[Line], is_forward: bool) -> Iterator[Paragraph]
 def _tidied(lines: Sequence[Line]) -> list[Line]:
     """Trimmed, with rules made blank, and each "On Monday, … wrote:" on one line."""
     tidy: list[Line] = []
-    for line in lines:
-        text = "" if _RULE.fullmatch(line.text) else line.text.strip(BLANKS)
+    for index, line in enumerate(lines):
+        text = "" if _is_rule(lines, index) else line.text.strip(BLANKS)
         last = tidy[-1].text if tidy else ""
         if (
             last.startswith("On ")
@@ -74,6 +80,14 @@ def _tidied(lines: Sequence[Line]) -> list[Line]:
             text = f"{tidy.pop().text} {text}"
         tidy.append(line._replace(text=text))
     return tidy
+
+
+def _is_rule(lines: Sequence[Line], index: int) -> bool:
+    """Two dashes open a signature, unless they lack its space and a sentence follows."""
+    if lines[index].text != "--":
+        return bool(_RULE.fullmatch(lines[index].text))
+    below = " ".join(line.text for line in lines[index + 1 : index + 3]).strip()
+    return _is_sentence(below)
 
 
 def _mark_replies(lines: Sequence[Line], expects_forward: bool) -> Iterator[Line]:
@@ -89,7 +103,9 @@ def _mark_replies(lines: Sequence[Line], expects_forward: bool) -> Iterator[Line
             continue
         opens_forward = bool(_FORWARDED.fullmatch(text))
         opens_reply = _ORIGINAL.fullmatch(text) or (
-            _SENDER.match(text) and _HEADER.match(after.text)
+            _SENDER.match(text)
+            and _HEADER.match(after.text)
+            and any(_MAIL_ONLY.search(each.text[:300]) for each in lines[index : index + 8])
         )
         if in_headers := bool(opens_forward or opens_reply):
             if expects_forward or (opens_forward and not line.is_quoted):
@@ -106,14 +122,15 @@ def _mark_replies(lines: Sequence[Line], expects_forward: bool) -> Iterator[Line
 
 
 def _mark_signatures(lines: Sequence[Line]) -> Iterator[Line]:
-    after_dashes = after_sign_off = in_notice = has_prose = False
+    after_dashes = after_sign_off = in_notice = has_prose = has_begun = False
     for index, line in enumerate(lines):
         text = line.text
         if line.kind == "aside":
             after_dashes = False
         elif text:
             opening = " ".join(each.text[:200] for each in lines[index : index + 3])
-            in_notice = in_notice or bool(_NOTICE.match(opening))
+            in_notice = in_notice or (has_begun and bool(_NOTICE.match(opening)))
+            has_begun = has_begun or text[-1] not in ",，:："  # as a greeting ends
             after_dashes = after_dashes or (has_prose and text == "--")
             is_short = columns(text) < _WIDEST_SIGNATURE_LINE and not _is_sentence(text)
             signs_off = has_prose and bool(_SIGN_OFF.fullmatch(text))
@@ -127,7 +144,9 @@ def _mark_signatures(lines: Sequence[Line]) -> Iterator[Line]:
 
 
 def _is_sentence(text: str) -> bool:
-    return is_terminated(text) and (columns(text) > 40 or text[-1] != "." or text.startswith("P.S"))
+    if not is_terminated(text):
+        return "，" in text and columns(text) > 24 and not _CONTACT.search(text)
+    return columns(text) > 40 or text[-1] != "." or bool(_SHORT_SENTENCE.search(text))
 
 
 def _is_wrapped(lines: Sequence[Line], index: int) -> bool:
