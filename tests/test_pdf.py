@@ -361,3 +361,18 @@ def test_a_pdf_without_the_extra_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(ImportError, match="'documents' extra"):
         parse_document(b"%PDF-1.4", ".pdf")
+
+
+@pytest.mark.parametrize(
+    ("label", "font"),
+    [("AGENCY: Office of Ferries.", "Helvetica"), ("编制单位：东港轮渡公司", "STSong-Light")],
+)
+def test_the_labels_of_a_form_are_asides(label, font):
+    page = [(72, 700, 10, LINES), (72, 560, 10, [label], font)]
+    assert blocks(page) == [("paragraph", PROSE), ("aside", label)]
+
+
+def test_a_statement_without_a_stop_is_not_a_cover_line():
+    statement = "停水时间为5月3日8时至18时"
+    top = [(72, 760, 18, ["Notice"]), (72, 720, 10, [statement], "STSong-Light")]
+    assert ("paragraph", statement) in blocks([*top, (72, 680, 10, LINES)])

@@ -27,9 +27,11 @@ _REFERENCES = re.compile(
 )
 _YEAR = re.compile(r"\b(?:19|20)\d\d")
 _IMPRINT = re.compile(
-    r"(?:Key ?words|Index Terms|关键[词字]|中图分类号|收稿日期|基金项目|作者简介) ?[:：–—]", re.I
+    r"(?:(?i:Key ?words|Index Terms)|关键[词字]|中图分类号|收稿日期|基金项目|作者简介"
+    r"|AGENCY|ACTION|(?:编制|填报|金额)?单位(?![^。]*。)|币种) ?[:：–—]"
 )
 _TICK_BOXES = re.compile(r"(?:[□☐√✓☑☒] ?\w{1,6} ?){2,}")
+_SIGN_OF_A_CLAUSE = re.compile(r"，|[为是将于至]\d")
 _FORMULA_SIGN = re.compile("[=∑∏∫≤≥≈∈]")
 _LONG_WORD = re.compile(r"[A-Za-z]{4,}|[\u4e00-\u9fff]{2}")
 _HEADING_COLUMNS, _TITLE_COLUMNS, _NOTICE_COLUMNS = 100, 240, 400
@@ -163,8 +165,8 @@ def _mark_front_matter(passages: list[Passage]) -> None:
             if passage.first.size < title_size and not is_section:
                 passage.kind = "aside"
         elif passage.kind == "paragraph" and not passage.is_terminated:
-            has_comma = any("，" in line.text for line in passage.lines)
-            says_something = has_comma or LIST_MARKER.match(text) or len(passage.lines) > 6
+            is_clause = any(_SIGN_OF_A_CLAUSE.search(line.text) for line in passage.lines)
+            says_something = is_clause or LIST_MARKER.match(text) or len(passage.lines) > 6
             passage.kind = "paragraph" if says_something else "aside"
 
 

@@ -7,6 +7,7 @@ from kse_edge.runtime.documents.pdf_layout import Run
 
 _SURE_SPACE = 0.3  # ems
 _MARK = re.compile(r"\d{1,3}|[a-z]|[*∗†‡§¶①-⑳]{1,3}")
+_LED = re.compile(r"[^\W\d]|[/⁄]$")
 _WORD_END = re.compile(r"(?:[A-Za-z]{3}|[)\]）]|\d{3}) ?$")
 
 
@@ -29,9 +30,9 @@ def line_text(runs: list[Run], main: Run, notes: frozenset[str]) -> str:
         right = run.right
         if script == "^" and text in notes and pieces and _WORD_END.search(pieces[-1].text[-4:]):
             continue
-        # A script belongs to the word before it, unless it touches the next, as in ¹⁴C.
+        # A script belongs to the word before it, unless it touches the next, as in ¹⁴C or ¹/₂.
         leads = (
-            following and following.text[0].isalpha() and following.left - right < 0.1 * main.size
+            following and _LED.match(following.text) and following.left - right < 0.1 * main.size
         )
         if spaced and (not script or leads):
             pieces.append(scripts.Run(" "))
