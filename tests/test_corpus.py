@@ -175,6 +175,14 @@ def test_json_on_standard_input_gets_a_hint(shape, encoding):
     assert "--text-field" in run.err
 
 
+def test_the_hint_for_json_does_not_wait_for_the_pipe_to_close():
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*COMMAND, "extract", "--threads", "1"], **pipes) as process:
+        process.stdin.write(b'{"text": "Rain fell."}\n')
+        assert process.wait(60) == 1
+        assert b"--text-field" in process.stderr.read()
+
+
 def test_numbers_that_json_lacks_do_not_reach_the_output():
     Path("c.jsonl").write_text('{"a": NaN, "b": [-Infinity, 1e999, 1.5], "text": "Rain fell."}')
     assert extract("c.jsonl").rows[0]["fields"] == {"a": None, "b": [None, "1e999", 1.5]}

@@ -19,6 +19,7 @@ from kse_edge.runtime.splitting import Document
 
 # A file in which this many records pass without the text field is refused as a whole.
 _SEARCHED_RECORDS = 1000
+_OPENING_BYTES = 1000
 _NAME_THE_FIELD = "name the text with --text-field"
 # After any byte-order mark; the NULs of UTF-16 are taken out first.
 _JSON_OPENING = re.compile(rb'[\xbb-\xff]{0,3}\s*(?:\[\s*)?\{\s*"[^"\n]{0,200}"\s*:')
@@ -90,10 +91,15 @@ def _path(file: str) -> Path:
 def _document(file: str, encoding: str | None) -> Document:
     if file != STDIN:
         return load_document(Path(file), encoding)
-    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-    if _JSON_OPENING.match(data[:1000].replace(b"\0", b"")):
-        raise ValueError(f"this is JSON, not prose; to read its records, {_NAME_THE_FIELD}")
-    return parse_document(data, "", encoding)
+    opening = b""
+    # Line by line, so that the hint does not wait for a pipe to close.
+    while len(opening) < _OPENING_BYTES and (line := sys.stdin.buffer.readline(_OPENING_BYTES)):
+        opening += line
+        if _JSON_OPENING.match(opening.replace(b"\0", b"")):
+            raise ValueError(f"this is JSON, not prose; to read its records, {_NAME_THE_FIELD}")
+    # A terminal signals its end only once, and would wait again.
+    rest = sys.stdin.buffer.read(MAX_FILE_BYTES) if len(opening) >= _OPENING_BYTES else b""
+    return parse_document(opening + rest, "", encoding)
 
 
 def _record_entries(source: str, records: Iterator[Record], inputs: Inputs) -> Iterator[Entry]:
