@@ -132,7 +132,7 @@ def _nearness(query: str, places: Sequence[float]) -> Doubles:
         min((max(start - at, at - end, 0) for start, end in asking), default=math.inf)
         for at in places
     ]
-    return np.exp(np.array(gaps) / (-12 if query.isascii() else -3))
+    return np.asarray(np.exp(np.array(gaps) / (-12 if query.isascii() else -3)))
 
 
 def _shares(values: Doubles) -> Doubles:
