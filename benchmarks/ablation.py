@@ -39,7 +39,7 @@ GROUPS = {
     "likelihood": "likelihood",
     "form": "length short stop digit context stop_share context_share",
     "place": "offset offset_if_long lead near_end opens_paragraph paragraph_size",
-    "topic": "centrality like_opening like_headings like_previous like_earlier introduces "
+    "topic": "centrality like_opening like_headings like_previous introduces "
     "word_recurrence phrase_recurrence opening_recurrence",
     "rarity table": "rarity",
     "wording table": "wording",

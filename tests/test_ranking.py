@@ -68,7 +68,6 @@ def test_the_terms_of_a_document_match_a_dense_matrix():
     cosines = dense @ dense.T - np.diag([1, 0, 1, 1])
     whole = cosines.sum(axis=1) / np.linalg.norm(dense.sum(axis=0))
     assert terms.likeness(np.ones(4, bool)) == pytest.approx(whole)
-    assert terms.likeness_to_earlier() == pytest.approx(np.tril(cosines).sum(axis=1), abs=1e-6)
     assert terms.likeness_to_previous() == pytest.approx([0, 0, 0, cosines[2, 3]])
 
 

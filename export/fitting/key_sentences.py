@@ -31,7 +31,7 @@ FEATURES = {
 _ODDS_WEIGHT = 10.0
 # Overlap with a summary orders sentences well, and says little of how many a reader accepts.
 _SUMMARY_ODDS_SHARE = 0.03
-_SUMMARY_SHARPNESS = 4
+_SUMMARY_SHARPNESS = 8
 # In units. A short sentence leaves room for another, but not as much as it saves.
 _LENGTH_SLACK, _SHORTEST = 5, 35
 

@@ -31,7 +31,6 @@ def find_clues(query: str, candidates: Candidates, fold: Callable[[str], str]) -
     bm25, held, both = matches.bm25(), matches.held(), matches.held_also_before()
     passages = np.searchsorted(candidates.parts, owners, "right")
     starts = np.diff(passages, prepend=0) > 0
-    paragraphs = np.array([each.paragraph for each in candidates.sentences])[owners]
     marks = [final_mark(text) for text in candidates.sentence_texts]
     asks, leads_in = (np.array([mark in own for mark in marks])[owners] for own in ("？?", "：:"))
     is_context = np.array([span.heading for span in candidates.spans])
@@ -48,8 +47,7 @@ def find_clues(query: str, candidates: Candidates, fold: Callable[[str], str]) -
         "held_near_question_word": matches.held_near_question_word(),
         "held_only_before": (np.roll(held, 1) - both) * ~starts,
         "held_only_after": np.roll((held - both) * ~starts, -1),
-        "held_in_paragraph": matches.held_in(paragraphs),
-        "held_in_passage": matches.held_in(passages, by_rarity=False),
+        "held_in_passage": matches.held_in(passages),
         "pointed_at": pointer_bm25 * (since_pointer > 0) / np.maximum(since_pointer, 1) ** 0.5,
         "asks": asks.astype(float),
         "leads_in": leads_in.astype(float),

@@ -102,13 +102,11 @@ def _topic(candidates: Candidates, tokens: Flattened, rarity: Floats) -> Feature
     is_heading = np.array([each.kind == "heading" for each in candidates.sentences])
     centrality = words.likeness(np.ones(count, bool))
     word_recurrence = np.minimum(words.recurrence() / sizes, 4)
-    earlier = pairs.likeness_to_earlier()
     return {
         "centrality": ((centrality - centrality.mean()) / (centrality.std() + 1e-3)).clip(-4, 4),
         "like_opening": words.likeness(in_opening),
         "like_headings": pairs.likeness(is_heading[candidates.owners]),
         "like_previous": words.likeness_to_previous(),
-        "like_earlier": np.log1p(np.minimum(earlier / (2 * earlier.mean() + 1e-3), 10)),
         "introduces": np.log1p(pairs.introductions()),
         "word_recurrence": word_recurrence,
         # Beyond 1, shared wording is a template's, as in a table or a log, and not a topic's.

@@ -69,12 +69,11 @@ class Matches:
         """The share that both a sentence and the one before it hold."""
         return self._add(self._weights * self._continues(self._rows, step=1))
 
-    def held_in(self, groups: Ints, by_rarity: bool = True) -> Doubles:
-        """The share that each sentence's group holds anywhere. The groups' numbers rise."""
+    def held_in(self, groups: Ints) -> Doubles:
+        """The share of the terms that each sentence's group holds. The groups' numbers rise."""
         own = groups[self._rows]
-        weights = self._weights if by_rarity else 1 / max(self._term_count, 1)
-        totals = np.bincount(own, weights * ~self._continues(own, step=0), groups[-1] + 1)
-        return np.asarray(totals[groups], np.float64)
+        totals = np.bincount(own[~self._continues(own, step=0)], minlength=groups[-1] + 1)
+        return np.asarray(totals[groups] / max(self._term_count, 1))
 
     def _continues(self, numbers: Ints, step: int) -> Truths:
         """Whether each entry has the term of the one before it, and its number plus `step`."""

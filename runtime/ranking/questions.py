@@ -13,8 +13,8 @@ from kse_edge.runtime.tokens.candidates import Candidates, model_text
 from kse_edge.runtime.tokens.preparation import Preparer
 
 # The model reads this many candidates, less those whose logit is this far behind the best one's.
-SHORTLIST = 10
-SHORTLIST_MARGIN = 5.0
+SHORTLIST = 6
+SHORTLIST_MARGIN = 3.0
 # What training aims at, and so what a bundle with no fitted step for questions uses.
 # There, the words of an FAQ's own question count for the sentence after it.
 MATCH_SHARPNESS = 6.0

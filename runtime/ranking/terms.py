@@ -34,11 +34,6 @@ class Terms:
         products = self._weights[1:] * self._weights[:-1] * follows
         return np.bincount(self._rows[1:], products, self._count).astype(np.float64)
 
-    def likeness_to_earlier(self) -> Doubles:
-        """The sum of each candidate's cosines with all those before it."""
-        before = self._weights.cumsum() - self._weights
-        return self._by_row(self._weights * (before - before[self._is_first][self._terms]))
-
     def recurrence(self) -> Doubles:
         """The sum, over each candidate's terms, of the log of how many candidates hold them."""
         return self._by_row(np.log(self._holders))
