@@ -34,6 +34,7 @@ from kse_edge.runtime.ranking.choosing import Chooser
 from kse_edge.runtime.ranking.selection import Choice, Scored, select
 from kse_edge.runtime.records.labelled import Grade, Labelled
 from kse_edge.runtime.records.pairs import read_examples
+from kse_edge.runtime.splitting.units import units
 
 GROUPS = {
     "likelihood": "likelihood",
@@ -103,7 +104,7 @@ def figures(
                 parts = ["long"] * is_long(example.text) + [example.field] * bool(example.field)
                 for part in ["acceptance", *parts]:
                     rows.setdefault(part, []).append(accepted)
-            else:
+            elif len(units(example.summary)) > 1:
                 ranked = (candidates.texts[index] for index in order)
                 ours, lead = (
                     overlap(texts, example.summary, budget).coverage

@@ -120,6 +120,11 @@ def test_the_top_three_do_not_say_one_thing_twice(extractor, echo):
     assert sum("停水" in text for text in top_three(extractor, [*NOTICE, echo])) == 1
 
 
+def test_a_short_first_choice_is_not_chosen_again_behind_other_words(extractor):
+    lines = [*NOTICE[:3], "本周六全小区停水一天。", *NOTICE[4:], "再说一遍，本周六全小区停水一天。"]
+    assert sum("停水" in text for text in top_three(extractor, lines)) == 1
+
+
 @pytest.mark.parametrize(
     "junk",
     [

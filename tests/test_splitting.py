@@ -210,6 +210,18 @@ def test_the_kind_of_a_line_between_paragraphs(line, kind):
     assert [each.kind for each in split_document(document)][:3] == ["paragraph", kind, "paragraph"]
 
 
+@pytest.mark.parametrize(
+    ("paragraph", "is_form"),
+    [
+        ("Say whether the company has filed all its reports. Yes ☒ No ☐", True),
+        ("公司是否需要追溯调整以前年度的会计数据？□是 √否", True),
+        ("☐ Book the hall for Friday and tell the caterer.", False),
+    ],
+)
+def test_a_question_with_boxes_is_context(paragraph, is_form):
+    assert {heading for _, heading in unwrapped(paragraph)} == {is_form}
+
+
 def test_markup_is_believed_over_a_guess():
     text = "我们决定推迟发布。\n\n回归测试\n\n下周再议。"
     blocks = [Block(0, 9, "heading", 2), Block(11, 15, "item", 1), Block(17, 22)]

@@ -25,7 +25,7 @@ from kse_edge.runtime.records.pairs import Pair
 Sources = Sequence[Source[Pair | Labelled]]
 
 # In logits, for a sentence that repeats as much as it adds.
-NOVELTY_WEIGHT = 0.3
+NOVELTY_WEIGHT = 1.0
 
 _progress = partial(tqdm, leave=False, disable=None)
 

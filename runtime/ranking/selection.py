@@ -40,6 +40,10 @@ class Scored:
     are_logits: bool = False
     prose_first: bool = True
 
+    def penalty(self, echo: float) -> float:
+        """Squared for logits: a shared name leaves the odds alone, and a restatement sinks them."""
+        return self.novelty_weight * echo ** (2 if self.are_logits else 1)
+
     def shown(self, score: float) -> float:
         return 0.5 + 0.5 * math.tanh(score / 2) if self.are_logits else score
 
@@ -62,7 +66,7 @@ def select(scored: Scored, budget: Budget) -> Iterator[Choice]:
     while queue and allowance.count and queue[0][0] <= last_tier:
         tier, negated_score, index = heapq.heappop(queue)
         echo = said.echo(index) if scored.novelty_weight else 0
-        score = scored.scores[index] - scored.novelty_weight * echo
+        score = scored.scores[index] - scored.penalty(echo)
         # Scores only fall as more is said, so a candidate is looked at again only at the top.
         if tier != _Tier.REPEAT and said.repeats(index):
             heapq.heappush(queue, (_Tier.REPEAT, -score, index))

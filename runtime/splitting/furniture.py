@@ -37,6 +37,7 @@ _CAPTION = re.compile(
 )
 # A clause and its condition can end in a company's name, too.
 _VERB = re.compile("[是为将已由向被把了给]")
+_BOXES = re.compile(r"[☐☒☑□].{0,12}[☐☒☑□√].{0,6}$|√.{0,12}□.{0,6}$|\S ?[☐☒☑]$")
 _LONGEST_LINE = 200
 
 
@@ -55,3 +56,8 @@ def furniture_kind(line: str) -> Kind | None:
 def is_table_row(line: str) -> bool:
     """Whether pipes or tabs divide the line into cells."""
     return line[0] == "|" == line[-1] or line.count("\t") > 1 or line.count(" | ") > 1
+
+
+def is_form_entry(paragraph: str) -> bool:
+    """Whether it ends in boxes to tick, as the questions on a filing's cover do."""
+    return bool(_BOXES.search(paragraph, max(0, len(paragraph) - 40)))

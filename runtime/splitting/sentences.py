@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kse_edge.runtime.splitting.blocks import Block, Document
 from kse_edge.runtime.splitting.boundaries import sentence_ranges
 from kse_edge.runtime.splitting.datelines import part_dateline
-from kse_edge.runtime.splitting.furniture import is_table_row
+from kse_edge.runtime.splitting.furniture import is_form_entry, is_table_row
 from kse_edge.runtime.splitting.headings import SECTION_NUMBER, Lines
 from kse_edge.runtime.splitting.limits import ALWAYS_FITS, bounded_ranges
 from kse_edge.runtime.splitting.paragraphs import split_paragraphs
@@ -30,6 +30,8 @@ def split_document(document: Document) -> list[Sentence]:
         if not (ranges := _ranges(paragraph)):
             continue
         kind = blocks.at(lines[0][0]).kind
+        if kind == "paragraph" and is_form_entry(paragraph):
+            kind = "row"
         has_dateline = kind == "paragraph" and part_dateline(paragraph, ranges)
         for start, end in ranges:
             place = unwrapped.locate(start, end) if unwrapped else (offset + start, offset + end)
