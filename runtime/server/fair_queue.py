@@ -19,8 +19,10 @@ from kse_edge.runtime.server.refusals import busy
 
 Result = TypeVar("Result")
 
-# Long enough to keep every core busy. It is also how long a short text or a cancellation waits.
-_STEP_SECONDS = 0.4
+# How long a short text or a cancellation waits for a longer text's step.
+_STEP_SECONDS = 0.3
+# Short texts hold each other up anyway, and longer steps keep the cores busier.
+_SHORT_TEXTS_STRETCH = 2.7
 _MIN_STEP_TOKENS, _MAX_STEP_TOKENS = 100, 64_000
 _FIRST_STEP_TOKENS_PER_THREAD = 1_000
 # What one more text in a batch costs, however short it is.
@@ -99,17 +101,18 @@ class FairQueue:
             turn = [place for place in waiting if oldest_was_passed or place.size == shortest]
             oldest_was_passed = turn[0] is not waiting[0]
             tasks = [task for place in turn for task in place.tasks]
-            step = asyncio.wrap_future(self._model_thread.submit(self._step, tasks))
+            stretch = 1 if any(place.size for place in turn) else _SHORT_TEXTS_STRETCH
+            step = asyncio.wrap_future(self._model_thread.submit(self._step, tasks, stretch))
             await asyncio.wait([step])
             for place in turn:
                 _settle(place, step.exception())
             await asyncio.sleep(0)  # lets the answered requests make room for the next step's
 
-    def _step(self, tasks: list[Task]) -> None:
+    def _step(self, tasks: list[Task], stretch: float) -> None:
         """Sizes the next step by this one, since models and machines differ a hundredfold."""
         started = time.perf_counter()
-        self._extractor.step(tasks, self._step_tokens)
-        seconds = time.perf_counter() - started
+        self._extractor.step(tasks, int(stretch * self._step_tokens))
+        seconds = (time.perf_counter() - started) / stretch
         if seconds > _STEP_SECONDS or not all(task.is_done for task in tasks):
             tokens = int(self._step_tokens * _STEP_SECONDS / max(seconds, _STEP_SECONDS / 2))
             self._step_tokens = min(max(tokens, _MIN_STEP_TOKENS), _MAX_STEP_TOKENS)
