@@ -13,6 +13,7 @@ from kse_edge.runtime.splitting import (
     split_sentences,
     unwrap,
 )
+from kse_edge.runtime.splitting.spans import is_terminated
 
 
 def sentences(text):
@@ -215,11 +216,16 @@ def test_the_kind_of_a_line_between_paragraphs(line, kind):
     [
         ("Say whether the company has filed all its reports. Yes ☒ No ☐", True),
         ("公司是否需要追溯调整以前年度的会计数据？□是 √否", True),
+        ("Tick here if the company has chosen the shorter period.\xa0\xa0☐", True),
         ("☐ Book the hall for Friday and tell the caterer.", False),
     ],
 )
 def test_a_question_with_boxes_is_context(paragraph, is_form):
     assert {heading for _, heading in unwrapped(paragraph)} == {is_form}
+
+
+def test_an_empty_line_is_not_a_finished_sentence():
+    assert [is_terminated(line) for line in ("", "完", "完。[3]")] == [False, False, True]
 
 
 def test_markup_is_believed_over_a_guess():

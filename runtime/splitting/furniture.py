@@ -37,7 +37,7 @@ _CAPTION = re.compile(
 )
 # A clause and its condition can end in a company's name, too.
 _VERB = re.compile("[是为将已由向被把了给]")
-_BOXES = re.compile(r"[☐☒☑□].{0,12}[☐☒☑□√].{0,6}$|√.{0,12}□.{0,6}$|\S ?[☐☒☑]$")
+_BOXES = re.compile(r"[☐☒☑□].{0,12}[☐☒☑□√].{0,6}$|√.{0,12}□.{0,6}$|\S {0,8}[☐☒☑]$")
 _LONGEST_LINE = 200
 
 

@@ -59,14 +59,14 @@ def columns(text: str) -> int:
 
 def final_mark(line: str) -> str:
     """A line's last character, closers and citation marks aside."""
-    if line[-1] == "]":
+    if line.endswith("]"):
         line = line[:-24] + re.sub(r"(?<=.)(?: ?\[[^\[\]]{1,8}\])+$", "", line[-24:])
     return line.rstrip(CLOSERS + "¹²³⁴⁵⁶⁷⁸⁹⁰")[-1:]
 
 
 def is_terminated(line: str) -> bool:
     """Whether a line ends like a sentence."""
-    return final_mark(line) in STOPS + "…"
+    return bool(line) and final_mark(line) in STOPS + "…"
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:
