@@ -50,7 +50,7 @@ class Load:
         while (sent := time.perf_counter()) < deadline:
             index, request = next(self._requests)
             writer.write(request)
-            self.answers[index, *await read_answer(reader)] += 1
+            self.answers[(index, *await read_answer(reader))] += 1
             self.latencies.append(time.perf_counter() - sent)
         writer.close()
 

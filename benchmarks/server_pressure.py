@@ -97,7 +97,7 @@ class Pressure:
         delays = []
         for request in requests:
             for stay in (0.1, 0.5, 2):
-                with suppress(TimeoutError):
+                with suppress(asyncio.TimeoutError):
                     await asyncio.wait_for(self.ask(request), stay)
                 delays.append(await self._seconds_until_idle())
         print(f"work goes on after a client leaves: at most {max(delays):.2f} s")

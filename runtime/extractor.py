@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import EllipsisType
-from typing import Any, Self, Unpack, get_args
+from typing import Any, get_args
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -16,6 +16,7 @@ from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, locate_bundle
 from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE, Manifest
 from kse_edge.runtime.bundle.settings import Scoring, Settings
 from kse_edge.runtime.checks import check_choice, check_collection, check_positive, check_query
+from kse_edge.runtime.compat import Self, Unpack
 from kse_edge.runtime.engine.cpus import usable_cores
 from kse_edge.runtime.engine.layouts import open_model
 from kse_edge.runtime.engine.read_ahead import read_ahead

@@ -4,10 +4,11 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from speed.report import Row
 
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.records.labelled import Labelled, Question
 from kse_edge.runtime.records.pairs import read_examples
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kse_edge.runtime.compat import StrEnum
 from kse_edge.runtime.evaluation.rankers import Ranker
 from kse_edge.runtime.records.pairs import Pair
 

@@ -78,7 +78,8 @@ def _graph_rankers(bench: Bench, notes: list[str]) -> list[Contender]:
     contenders = []
     for name, load in {"TextRank4ZH": _textrank4zh, "sumy TextRank": _sumy}.items():
         try:
-            with warnings.catch_warnings(action="ignore"):  # jieba's imports are deprecated
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # jieba's imports are deprecated
                 contenders.append(Contender(name, "no model", load()))
         except ModuleNotFoundError as error:
             notes.append(f"Skipped {name}: it needs {error.name}.")

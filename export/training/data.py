@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from random import Random
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.records.pairs import read_pairs
 from kse_edge.runtime.records.weights import path_and_weight
 from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS

@@ -40,7 +40,7 @@ class Fitted:
         import numpy as np  # not above, because the command line imports this module
 
         steps = np.frombuffer(base64.b64decode(self.tables[name]), np.int8)
-        return steps * np.float32(TABLE_STEP)
+        return steps.astype(np.float32) * TABLE_STEP
 
 
 def encode_table(values: "Floats") -> str:

@@ -4,9 +4,10 @@ import json
 import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, get_args
 
 from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.compat import Self
 
 Layout = Literal["packed", "standard"]
 Precision = Literal["int8", "fp32"]

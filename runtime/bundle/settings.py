@@ -4,9 +4,10 @@ import json
 import math
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from kse_edge.runtime.bundle.fitted import PARTS, Fitted
+from kse_edge.runtime.compat import Self
 
 Formula = Literal["log-probability", "probability"]
 

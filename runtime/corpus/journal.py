@@ -4,7 +4,8 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+
+from kse_edge.runtime.compat import Self
 
 REMEMBERED_FAILURES = 100
 

@@ -1,6 +1,6 @@
 """Turn bytes into text."""
 
-import re
+from kse_edge.runtime.compat import re
 
 # The second line keeps other scripts from being taken for Chinese. Look-alikes of Windows-1252
 # are left out: "£5" would pass for cp1250's "Ł5", and "µg" for a syllable of cp949.

@@ -83,7 +83,8 @@ def _article(page: Page, source: str) -> list[Passage]:
 
 
 def _library_text(source: str) -> str:
-    with warnings.catch_warnings(action="ignore"):  # its downloader, never used, wants PySocks
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # its downloader, never used, wants PySocks
         import trafilatura
 
     parser = HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)

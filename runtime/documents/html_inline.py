@@ -1,7 +1,6 @@
 """Gather the text of one HTML paragraph."""
 
-import re
-
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.scripts import Run, Script, join_runs, write_script
 from kse_edge.runtime.splitting import unwrap
 from kse_edge.runtime.splitting.spans import BLANKS, is_terminated

@@ -1,8 +1,8 @@
 """The styles that change what inline text says: raised, lowered, struck out or in a symbol font."""
 
-import re
 from typing import NamedTuple
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.html_roles import Attributes
 from kse_edge.runtime.documents.scripts import Script
 

@@ -1,7 +1,6 @@
 """Read the body of a saved mail."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator
 from email import message_from_binary_file
 from email.errors import MessageError
@@ -11,6 +10,7 @@ from email.policy import Policy, compat32
 from itertools import chain, count, islice
 from typing import cast
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.decoding import decode_text, unify_line_ends
 from kse_edge.runtime.documents.html_reader import read_markup
 from kse_edge.runtime.documents.mail_replies import Line, mark_context

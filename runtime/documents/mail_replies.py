@@ -1,10 +1,10 @@
 """Tell a mail's new text from its quoted replies, signatures and legal notices."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.prose import Paragraph
 from kse_edge.runtime.splitting.blocks import Kind
 from kse_edge.runtime.splitting.spans import BLANKS, columns, is_terminated

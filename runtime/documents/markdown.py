@@ -1,11 +1,11 @@
 """Read the prose of Markdown, by rendering it for the HTML reader."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from markdown_it.token import Token
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.cover import with_cover
 from kse_edge.runtime.documents.decoding import unify_line_ends
 from kse_edge.runtime.documents.html_reader import read_markup

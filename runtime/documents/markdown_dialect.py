@@ -1,6 +1,5 @@
 """CommonMark, bent to read what people write: TeX, footnotes, 2*3*4, List<T> and **注意：**."""
 
-import re
 from html import escape
 from typing import Any
 
@@ -9,6 +8,7 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.html_roles import EMBEDDED_TAGS
 
 _DISPLAYED_TEX = r"\$\$(?:[^$`\n]|\n(?![ \t]*\n)){1,5000}+\$\$"

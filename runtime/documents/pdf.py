@@ -26,6 +26,11 @@ from kse_edge.runtime.splitting import Document
 MAX_MEMORY_BYTES = 512 * 2**20
 MAX_SECONDS = 60
 _SIDE_MARGIN = 0.1  # of the page's width
+# Keeps this folder and the current one off the path, where an html.py would hide the standard one.
+_RUN_SCRIPT = (
+    "import sys; sys.path = list(filter(None, sys.path)); del sys.argv[0]; "
+    "import runpy; runpy.run_path(sys.argv[0], run_name='__main__')"
+)
 
 
 def pdf_prose(data: bytes) -> Document:
@@ -80,9 +85,8 @@ def _run_worker(data: bytes) -> list[dict[str, Any]]:
     with requires_extra("documents", "Reading a PDF"):
         if find_spec("pypdfium2") is None:
             raise ModuleNotFoundError(name="pypdfium2")
-    # -P keeps this folder's html.py from hiding the standard library's.
     script = Path(__file__).with_name("pdf_worker.py")
-    command = [sys.executable, "-P", str(script), str(MAX_MEMORY_BYTES)]
+    command = [sys.executable, "-c", _RUN_SCRIPT, str(script), str(MAX_MEMORY_BYTES)]
     try:
         worker = subprocess.run(
             command, input=data, capture_output=True, timeout=MAX_SECONDS, check=True

@@ -3,9 +3,9 @@
 Context is chosen only when prose runs out, so whatever is in doubt stays prose.
 """
 
-import re
 from itertools import groupby, takewhile
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.pdf_layout import SMALL, Body, Passage, overlap, same_size
 from kse_edge.runtime.documents.pdf_line_ends import BULLET
 from kse_edge.runtime.splitting.spans import LIST_MARKER

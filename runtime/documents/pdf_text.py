@@ -1,8 +1,8 @@
 """Write a PDF's passages as one text, with its blocks and the offsets of its pages."""
 
-import re
 from dataclasses import replace
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.pdf_layout import SOFT_HYPHEN, Passage
 from kse_edge.runtime.documents.pdf_line_ends import BULLET
 from kse_edge.runtime.documents.prose import Prose

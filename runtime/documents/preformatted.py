@@ -1,7 +1,6 @@
 """Tell prose from code in text that is preformatted or indented."""
 
-import re
-
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.prose import Paragraph
 from kse_edge.runtime.splitting.spans import columns
 

@@ -1,12 +1,12 @@
 """Read SRT and WebVTT subtitles as running text."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from html import unescape
 from itertools import zip_longest
 from typing import NamedTuple
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.documents.decoding import unify_line_ends
 from kse_edge.runtime.documents.prose import Prose
 from kse_edge.runtime.splitting import Document

@@ -37,7 +37,8 @@ def resampled_means(rows: Sequence[Sequence[float]], seed: int) -> Doubles:
     size = len(values)
     rng = np.random.default_rng(seed)
     resamples = (np.bincount(rng.integers(size, size=size), None, size) for _ in range(RESAMPLES))
-    return np.array([values.mean(axis=0), *(weights @ values / size for weights in resamples)]).T
+    means = [values.mean(axis=0), *(weights @ values / size for weights in resamples)]
+    return np.transpose(np.array(means, np.float64))
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:

@@ -1,6 +1,6 @@
 """What an evaluation can measure. Kept light, because the command line imports it."""
 
-from enum import StrEnum
+from kse_edge.runtime.compat import StrEnum
 
 DEFAULT_BUDGET = 50
 

@@ -1,10 +1,11 @@
 """The options and the work that the integrations share. Both libraries are built on pydantic."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.extractor import Extractor
 from kse_edge.runtime.ranking.budget import Budget
 from kse_edge.runtime.ranking.results import KeySentence

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.escaping import as_json, as_line
 from kse_edge.runtime.output.results import sentence_objects

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from kse_edge.runtime.arrays import Doubles, Floats, Ints, Tokens, Truths
 from kse_edge.runtime.bundle.fitted import Weights
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.ranking.terms import Terms
 from kse_edge.runtime.splitting.spans import final_mark
 from kse_edge.runtime.tokens.candidates import Candidates

@@ -8,6 +8,7 @@ from fastapi import HTTPException, Request
 
 from kse_edge.runtime.server import limits
 from kse_edge.runtime.server.refusals import busy
+from kse_edge.runtime.server.timeouts import timeout
 
 _DISCARD_SECONDS = 5
 
@@ -67,15 +68,15 @@ async def receiving(
 
     try:
         check(int(request.headers.get("content-length", 0)))
-        async with asyncio.timeout(seconds):
+        async with timeout(seconds):
             yield chunks()
-    except TimeoutError:
+    except asyncio.TimeoutError:
         raise HTTPException(408, f"The body took over {seconds} seconds.") from None
     except HTTPException:
         # Closing on unread bytes resets a connection, and its client would lose the refusal.
         if _will_close(request):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_DISCARD_SECONDS):
+            with suppress(asyncio.TimeoutError):
+                async with timeout(_DISCARD_SECONDS):
                     async for _ in stream:
                         pass
         raise

@@ -1,6 +1,7 @@
 """Stop working for a client that has left."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -11,17 +12,21 @@ from starlette.requests import ClientDisconnect
 @asynccontextmanager
 async def unless_client_leaves(request: Request) -> AsyncIterator[None]:
     """Cancel the block if the client disconnects. The body must have been received."""
+    worker = asyncio.current_task()
+    assert worker
 
     async def watch() -> None:
         await request.receive()  # after the body, the only message is the disconnection
-        deadline.reschedule(0)
+        worker.cancel()
 
+    watcher = asyncio.create_task(watch())
     try:
-        async with asyncio.timeout(None) as deadline:
-            watcher = asyncio.create_task(watch())
-            try:
-                yield
-            finally:
-                watcher.cancel()
-    except TimeoutError:
+        yield
+    except asyncio.CancelledError:
+        if not watcher.done():
+            raise
+        if sys.version_info >= (3, 11):
+            worker.uncancel()
         raise ClientDisconnect from None
+    finally:
+        watcher.cancel()

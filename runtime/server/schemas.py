@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from kse_edge.runtime.checks import MAX_QUERY_CHARS
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.ranking.budget import Order
 from kse_edge.runtime.ranking.results import KeySentence

@@ -25,6 +25,7 @@ from kse_edge.runtime.server.departure import unless_client_leaves
 from kse_edge.runtime.server.jobs import Job, Progress
 from kse_edge.runtime.server.refusals import busy
 from kse_edge.runtime.server.schemas import FileRequest, parse_fields
+from kse_edge.runtime.server.timeouts import timeout
 
 # All that is taken from a file's name to choose its reader, as in ".jsonl.gz".
 _SUFFIXES = re.compile(r"(\.[a-z0-9]{1,10}){1,2}\Z")
@@ -118,18 +119,18 @@ async def _run_reader(file: UploadFile, asked: FileRequest) -> bytes:
     paths = os.pathsep.join(str(Path(each).absolute()) for each in sys.path)
     with TemporaryDirectory(prefix="kse-edge-") as folder:
         reader = await asyncio.create_subprocess_exec(
-            *[sys.executable, "-P", "-m", file_reader.__name__, json.dumps(order)],
+            *[sys.executable, "-m", file_reader.__name__, json.dumps(order)],
             stdin=file.file.fileno(),
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,  # a library's warning may quote the document
             cwd=folder,
-            env=os.environ | {"PYTHONPATH": paths},
+            env=os.environ | {"PYTHONPATH": paths, "PYTHONSAFEPATH": "1"},
             start_new_session=True,
         )
         try:
-            async with asyncio.timeout(limits.READING_SECONDS):
+            async with timeout(limits.READING_SECONDS):
                 reply, _ = await reader.communicate()
-        except TimeoutError:
+        except asyncio.TimeoutError:
             message = f"The file takes over {limits.READING_SECONDS} seconds to read. Split it up."
             raise HTTPException(422, message) from None
         finally:

@@ -1,8 +1,8 @@
 """Find where the sentences of one unwrapped paragraph end."""
 
-import re
 from collections.abc import Iterator
 
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.splitting.full_stops import is_full_stop, is_missing_space
 from kse_edge.runtime.splitting.spans import BLANKS, CLOSERS, CLOSING_QUOTES, STOPS, is_wide
 

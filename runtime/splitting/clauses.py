@@ -1,7 +1,6 @@
 """Split a sentence into clauses, the paper's unit."""
 
-import re
-
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.splitting.full_stops import is_full_stop
 from kse_edge.runtime.splitting.spans import BLANKS, STOPS, Span, find_letter_or_digit, trim
 

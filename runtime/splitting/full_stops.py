@@ -1,7 +1,6 @@
 """Tell a full stop from the dot of a number, an address, an initial or an abbreviation."""
 
-import re
-
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.splitting.spans import is_wide
 
 

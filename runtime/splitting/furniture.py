@@ -1,7 +1,6 @@
 """Know a table row, a caption, a byline or a cover line by its own form."""
 
-import re
-
+from kse_edge.runtime.compat import re
 from kse_edge.runtime.splitting.blocks import Kind
 
 _FIELD = (

@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
+from kse_edge.runtime.compat import Self
 from kse_edge.runtime.splitting import (
     Document,
     Sentence,
