@@ -1,12 +1,12 @@
 """What the device can do, and how much work suits it at once."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import torch
-from accelerate import Accelerator
 
 from kse_edge.export.training.plan import Device
 
@@ -28,20 +28,21 @@ def has_bfloat16(device: str) -> bool:
     """Whether the hardware computes in bfloat16. Emulation is far slower than float32."""
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    # An older torch cannot tell, and then trains in float32.
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
 
 
-def make_accelerator(device: Device) -> Accelerator:
-    kind = resolve_device(device)
-    accelerator = Accelerator(
-        cpu=kind == "cpu", mixed_precision="bf16" if has_bfloat16(kind) else "no"
-    )
-    if accelerator.num_processes > 1:
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device.type))
+
+
+def prepare_device(device: Device) -> torch.device:
+    if int(os.environ.get("WORLD_SIZE") or 1) > 1:
         raise ValueError("Training uses one device. Start it without a distributed launcher.")
     # cuDNN attention plans anew for every shape, and no two batches here share one.
     torch.backends.cuda.enable_cudnn_sdp(False)
     _keep_freed_memory()
-    return accelerator
+    return torch.device(resolve_device(device))
 
 
 def _keep_freed_memory() -> None:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from kse_edge.export.training.data import Dataset, Example
-from kse_edge.export.training.hardware import make_accelerator
+from kse_edge.export.training.hardware import mixed_precision, prepare_device
 from kse_edge.export.training.optimisers import Optimisers, schedule
 from kse_edge.export.training.plan import Plan
 from kse_edge.export.training.state import StateFile
@@ -89,8 +89,8 @@ class _Trainer(Generic[Example]):
         self.before: Metrics = {}
         self._objective = objective
         self._seed = plan.seed
-        self._accelerator = make_accelerator(plan.device)
-        self._model = objective.model.to(self._accelerator.device)
+        self._device = prepare_device(plan.device)
+        self._model = objective.model.to(self._device)
         self._trained = {
             name: each for name, each in self._model.named_parameters() if each.requires_grad
         }
@@ -102,12 +102,11 @@ class _Trainer(Generic[Example]):
         rng = Random(f"{self._seed}/step/{self.step}")
         torch.manual_seed(rng.getrandbits(63))
         self._model.train()
-        device = self._accelerator.device
-        loss = torch.zeros((), device=device)
-        with self._accelerator.autocast():
+        loss = torch.zeros((), device=self._device)
+        with mixed_precision(self._device):
             for part in self._objective.losses(examples, rng):
-                with torch.autocast(device.type, enabled=False):
-                    self._accelerator.backward(part)
+                with torch.autocast(self._device.type, enabled=False):
+                    part.backward()
                 loss += part.detach()
         norm = nn.utils.clip_grad_norm_(self._trained.values(), MAX_GRADIENT_NORM)
         if not (loss + norm).isfinite():
@@ -118,7 +117,7 @@ class _Trainer(Generic[Example]):
 
     def validate(self, examples: Sequence[Example]) -> Metrics:
         self._model.eval()
-        with torch.no_grad(), self._accelerator.autocast():
+        with torch.no_grad(), mixed_precision(self._device):
             return self._objective.validate(examples)
 
     def progress(self) -> dict[str, Any]:
