@@ -29,3 +29,10 @@ def test_a_version_1_training_state_resumes(tmp_path):
     result = CliRunner().invoke(app, list(map(str, ["train", "rank", *files, *options])))
     assert "Resuming at step 1 of 3" in result.stderr
     assert (tmp_path / "tuned" / "model.safetensors").is_file()
+    # That state holds no best weights. The starting model, and not step 1, must be step 0.
+    files[-1] = tmp_path / "fresh"
+    CliRunner().invoke(app, list(map(str, ["train", "rank", *files, *options])))
+    resumed, fresh = (
+        json.loads((tmp_path / name / "training.json").read_bytes()) for name in ("tuned", "fresh")
+    )
+    assert resumed["checks"]["0"] == fresh["checks"]["0"]

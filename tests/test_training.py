@@ -81,7 +81,24 @@ def test_training_lowers_the_held_out_loss(objective, command, tmp_path):
     report = json.loads((out / "training.json").read_text())
     assert report["after"]["loss"] < 0.9 * report["before"]["loss"]
     assert f"after:  loss {report['after']['loss']:.4f}" in result.stderr
+    assert "Make a bundle" in result.stderr
     assert result.stdout == ""
+
+
+def test_training_that_did_not_help_says_so_and_keeps_the_start(command, tiny_checkpoint, tmp_path):
+    result = run(command("rank", tmp_path / "best", "--learning-rate", 3))
+    assert "Training did not help" in result.stderr
+    assert "holds the starting weights" in result.stderr
+    assert "export" not in result.stderr
+    result = run(command("rank", tmp_path / "last", "--learning-rate", 3, "--keep", "last"))
+    assert "Training did not help" in result.stderr
+    assert "holds the weights of step 6 of 6" in result.stderr
+    start, best, last = (
+        load_file(each / "model.safetensors")
+        for each in (tiny_checkpoint, tmp_path / "best", tmp_path / "last")
+    )
+    torch.testing.assert_close(best, start, rtol=0, atol=0)
+    assert not torch.equal(last["lm_head.weight"], start["lm_head.weight"])
 
 
 @pytest.mark.parametrize("objective", OPTIONS)

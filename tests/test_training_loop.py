@@ -9,7 +9,7 @@ import torch
 
 from kse_edge.export.training import optimisers
 from kse_edge.export.training.data import Dataset, Source, read_sources
-from kse_edge.export.training.hardware import length_buckets, resolve_device
+from kse_edge.export.training.hardware import length_buckets, prepare_device, resolve_device
 from kse_edge.export.training.optimisers import Optimisers, schedule
 from kse_edge.export.training.state import StateFile
 from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
@@ -72,6 +72,12 @@ def test_buckets_hold_like_lengths():
 def test_an_explicit_cuda_never_runs_on_the_cpu():
     with pytest.raises(ValueError, match="no CUDA device"):
         resolve_device("cuda")
+
+
+def test_a_distributed_launch_is_refused(monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(ValueError, match="one device"):
+        prepare_device("cpu")
 
 
 def test_the_rate_warms_up_holds_and_decays():

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kse_edge.export.training.plan import Device, Plan, Pool, Positives
+from kse_edge.export.training.plan import Device, Keep, Plan, Pool, Positives
 from kse_edge.runtime.extras import requires_extra
 
 train_app = typer.Typer(
@@ -30,6 +30,9 @@ BatchSize = Annotated[int, typer.Option(help="Examples in a step.")]
 LearningRate = Annotated[float, typer.Option(help="The peak learning rate.")]
 HeldOut = Annotated[
     int | None, typer.Option(help="Texts kept for validation. [default: 5%, from 2 to 500]")
+]
+KeptWeights = Annotated[
+    Keep, typer.Option(help="Save the weights with the lowest held-out loss, or the last step's.")
 ]
 Seed = Annotated[int, typer.Option(help="Decides the order of the data and all other chance.")]
 OnDevice = Annotated[Device, typer.Option(help="auto prefers CUDA.")]
@@ -61,6 +64,7 @@ def rank(
     batch_size: BatchSize = 32,
     learning_rate: LearningRate = 3e-4,
     held_out: HeldOut = None,
+    keep: KeptWeights = "best",
     seed: Seed = 0,
     device: OnDevice = "auto",
     text_field: TextField = "text",
@@ -86,7 +90,7 @@ def rank(
     checkpoint = load_checkpoint(start, formula="log-probability", length_exponent=1.0)
     objective = RankObjective(checkpoint.model, checkpoint.preparer(), train_embeddings, rehearse)
     options = {"objective": "rank", "train_embeddings": train_embeddings, "rehearse": rehearse}
-    run_job(objective, checkpoint, dataset, plan, out, options)
+    run_job(objective, checkpoint, dataset, plan, out, keep, options)
 
 
 @train_app.command()
@@ -103,6 +107,7 @@ def contrastive(
     batch_size: BatchSize = 64,
     learning_rate: LearningRate = 1e-4,
     held_out: HeldOut = None,
+    keep: KeptWeights = "last",
     seed: Seed = 0,
     device: OnDevice = "auto",
     text_field: TextField = "text",
@@ -127,7 +132,7 @@ def contrastive(
     encoder = Seq2SeqEncoder(checkpoint.model, checkpoint.preparer(), pool)
     encoder.check_readable([pair.text for pair in dataset.held_out])
     options = {"objective": "contrastive", "positives": positives, "pool": pool}
-    run_job(ContrastiveObjective(encoder, positives), checkpoint, dataset, plan, out, options)
+    run_job(ContrastiveObjective(encoder, positives), checkpoint, dataset, plan, out, keep, options)
 
 
 @train_app.command()
@@ -143,6 +148,7 @@ def pretrain(
     batch_size: BatchSize = 192,
     learning_rate: LearningRate = 3e-3,
     held_out: HeldOut = None,
+    keep: KeptWeights = "best",
     seed: Seed = 0,
     device: OnDevice = "auto",
     text_field: TextField = "text",
@@ -166,7 +172,7 @@ def pretrain(
     texts = (text for pair in dataset.epoch(seed, 0) for text in pair)
     checkpoint = new_checkpoint(learn_tokenizer(texts, vocabulary), size, seed)
     options = {"objective": "pretrain", "vocabulary": vocabulary, **asdict(size)}
-    run_job(PretrainObjective(checkpoint), checkpoint, dataset, plan, out, options)
+    run_job(PretrainObjective(checkpoint), checkpoint, dataset, plan, out, keep, options)
 
 
 @train_app.command()

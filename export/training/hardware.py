@@ -28,8 +28,8 @@ def has_bfloat16(device: str) -> bool:
     """Whether the hardware computes in bfloat16. Emulation is far slower than float32."""
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # An older torch cannot tell, and then trains in float32.
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+    can_tell = hasattr(torch.cpu, "get_capabilities")  # an older torch trains in float32
+    return can_tell and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -16,10 +16,11 @@ from tqdm import tqdm
 from kse_edge.export.training.data import Dataset, Example
 from kse_edge.export.training.hardware import mixed_precision, prepare_device
 from kse_edge.export.training.optimisers import Optimisers, schedule
-from kse_edge.export.training.plan import Plan
+from kse_edge.export.training.plan import Keep, Plan
 from kse_edge.export.training.state import StateFile
+from kse_edge.export.training.validation import History, Weights, describe, steps_between_checks
+from kse_edge.export.training.validation import Metrics as Metrics
 
-Metrics = dict[str, float]
 Example_contra = TypeVar("Example_contra", contravariant=True)
 
 MAX_GRADIENT_NORM = 1.0
@@ -34,14 +35,18 @@ class Objective(Protocol[Example_contra]):
         """Parts that add up to one step's loss. Only one part's graph is alive at a time."""
 
     def validate(self, examples: Sequence[Example_contra]) -> Metrics:
-        """Called without dropout or gradients."""
+        """Called without dropout or gradients. Figures named `…loss` decide the best step."""
 
 
 @dataclass(frozen=True)
 class Report:
+    """`after` describes the weights that were kept, and `checks` every step that was validated."""
+
     steps: int
     before: Metrics
     after: Metrics
+    kept_step: int
+    checks: dict[int, Metrics]
 
 
 def train(
@@ -49,19 +54,34 @@ def train(
     data: Dataset[Example],
     plan: Plan,
     state: StateFile | None = None,
+    keep: Keep = "last",
 ) -> Report:
-    """Train `objective.model`, resuming from `state` if it exists. The model ends on the CPU."""
+    """Train `objective.model`, resuming from `state` if it exists. The model ends on the CPU.
+
+    With `keep="best"` it ends with the weights that had the lowest held-out loss, which may be
+    those that it started with.
+    """
     trainer = _Trainer(objective, plan)
     steps = plan.steps or math.ceil(plan.epochs * data.steps_per_epoch(plan.batch_size))
-    if state and (progress := state.read()):
+    progress = state.read() if state else None
+    history = History(**progress["history"]) if progress else History()
+
+    def check() -> str:
+        history.record(trainer.step, trainer.validate(data.held_out), trainer.weights)
+        return f"Held out, step {trainer.step}: {describe(history.figures[trainer.step])}"
+
+    if not history.figures:
+        check()
+    if progress:
         trainer.restore(progress)
         print(f"Resuming at step {trainer.step} of {steps}.", file=sys.stderr)
-    else:
-        trainer.before = trainer.validate(data.held_out)
-    print(f"Held out, before: {describe(trainer.before)}", file=sys.stderr)
+    print(f"Held out, before: {describe(history.figures[0])}", file=sys.stderr)
 
     saved_at = -math.inf
     batches = islice(data.batches(plan.batch_size, plan.seed), trainer.step, steps)
+    check_every = steps_between_checks(
+        steps, min(plan.batch_size, data.epoch_size), len(data.held_out)
+    )
     # A log file gets a line now and then, not ten a second.
     interval = 0.1 if sys.stderr.isatty() else 30
     with tqdm(batches, total=steps, initial=trainer.step, unit="step", mininterval=interval) as bar:
@@ -69,24 +89,25 @@ def train(
             loss = trainer.update(examples, plan.learning_rate * schedule(trainer.step, steps))
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
             last = trainer.step == steps
+            if trainer.step % check_every == 0 and not last:
+                bar.write(check(), file=sys.stderr)
             if state and (last or time.monotonic() - saved_at >= state.interval_seconds):
-                state.write(trainer.progress())
+                state.write(trainer.progress() | {"history": vars(history)})
                 saved_at = time.monotonic()
 
-    after = trainer.validate(data.held_out)
-    print(f"Held out, after:  {describe(after)}", file=sys.stderr)
+    print(check(), file=sys.stderr)
+    kept_step = history.best_step if keep == "best" else steps
+    if kept_step != steps:
+        trainer.load(history.best_weights)
+    after = history.figures[kept_step]
+    print(f"Held out, after:  {describe(after)} (step {kept_step})", file=sys.stderr)
     objective.model.cpu()
-    return Report(steps, trainer.before, after)
-
-
-def describe(metrics: Metrics) -> str:
-    return ", ".join(f"{name} {value:.4f}" for name, value in metrics.items())
+    return Report(steps, history.figures[0], after, kept_step, history.figures)
 
 
 class _Trainer(Generic[Example]):
     def __init__(self, objective: Objective[Example], plan: Plan) -> None:
         self.step = 0
-        self.before: Metrics = {}
         self._objective = objective
         self._seed = plan.seed
         self._device = prepare_device(plan.device)
@@ -96,6 +117,11 @@ class _Trainer(Generic[Example]):
         }
         self._optimisers = Optimisers(self._model)
         _set_dropout(self._model, plan.dropout)
+
+    @property
+    def weights(self) -> Weights:
+        """Those that are trained. They share the model's memory."""
+        return {name: each.detach() for name, each in self._trained.items()}
 
     def update(self, examples: Sequence[Example], learning_rate: float) -> float:
         # All of a step's randomness follows from its number, so none has to be saved.
@@ -123,16 +149,18 @@ class _Trainer(Generic[Example]):
     def progress(self) -> dict[str, Any]:
         return {
             "step": self.step,
-            "before": self.before,
-            "weights": {name: each.detach() for name, each in self._trained.items()},
+            "weights": self.weights,
             "optimisers": self._optimisers.state_dict(),
         }
 
     def restore(self, progress: dict[str, Any]) -> None:
-        self.step, self.before = progress["step"], progress["before"]
-        for name, parameter in self._trained.items():
-            parameter.detach().copy_(progress["weights"][name])
+        self.step = progress["step"]
+        self.load(progress["weights"])
         self._optimisers.load_state_dict(progress["optimisers"])
+
+    def load(self, weights: Weights) -> None:
+        for name, each in self.weights.items():
+            each.copy_(weights[name])
 
 
 def _set_dropout(model: nn.Module, rate: float) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda"]
+Keep = Literal["best", "last"]
 Positives = Literal["headline", "simcse", "esimcse"]
 Pool = Literal["encoder-mean", "decoder-first"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,18 @@ class StateFile:
                 version = content["version"]
             except Exception as error:  # its kind depends on where the file is damaged
                 raise self._refusal("is damaged, or is not a training state") from error
-        if version != STATE_VERSION:
-            raise self._refusal(f"has format version {version}, and not {STATE_VERSION}")
+        if version not in (1, STATE_VERSION):
+            raise self._refusal(f"has format version {version}, and not 1 or {STATE_VERSION}")
         saved = content["identity"]
         changed = [key for key in saved | self.identity if saved.get(key) != self.identity.get(key)]
         if changed:
             names = ", ".join(changed).replace("_", " ")
             raise self._refusal(f"is from an unfinished run that differs in: {names}")
-        return dict(content["progress"])
+        progress = dict(content["progress"])
+        if version == 1:
+            # It has no best weights, so the starting model is validated and recorded again.
+            progress["history"] = {}
+        return progress
 
     def write(self, progress: dict[str, Any]) -> None:
         """A kill at any moment leaves either the old state or the new one."""
