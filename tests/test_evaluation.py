@@ -16,7 +16,7 @@ from kse_edge.runtime.evaluation.commands import evaluate
 from kse_edge.runtime.evaluation.measures import Measure
 from kse_edge.runtime.evaluation.overlap import overlap
 from kse_edge.runtime.evaluation.protocol import Trial, count, make_trials, precision_recall_f1
-from kse_edge.runtime.evaluation.rankers import Model, Oracle, Ranker
+from kse_edge.runtime.evaluation.rankers import BM25, Model, Oracle, Ranker
 from kse_edge.runtime.evaluation.report import as_table
 from kse_edge.runtime.evaluation.study import PairSet, run_study
 from kse_edge.runtime.records.pairs import Pair
@@ -186,6 +186,10 @@ def test_a_models_ranking_has_no_repeats_and_headings_last():
     ranking = Model(Extractor.load(threads=1)).rank(Pair(text, ""))
     assert len(ranking) == 3
     assert ranking[-1] == "通告"
+
+
+def test_bm25_folds_traditional_characters_as_the_model_does():
+    assert BM25().answer("今天天气不错。图书馆将开门。", ["圖書館開門"]) == [(7, 14)]
 
 
 def test_the_command_prints_json(tmp_path):

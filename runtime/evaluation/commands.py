@@ -48,8 +48,13 @@ def evaluate(
     paths: PairFiles,
     budgets: Budgets = None,
     measures: Measures = None,
-    model: Annotated[
-        str | None, Option(help="A bundle's folder or hub id. [default: the bundled model]")
+    names: Annotated[
+        list[str] | None,
+        Option(
+            "--model",
+            help="A bundle's folder or hub id, or 'default' for the bundled model. Repeat it to "
+            "compare each later model with the first. [default: the bundled model]",
+        ),
     ] = None,
     formula: FormulaOverride = None,
     length_exponent: Annotated[
@@ -66,10 +71,10 @@ def evaluate(
     format_name: Format = "table",
 ) -> None:
     """Measure a model on your labelled documents, questions or pairs, beside simple methods."""
-    from kse_edge.runtime.evaluation.rankers import Model
+    from kse_edge.runtime.evaluation.comparison import with_differences
+    from kse_edge.runtime.evaluation.rankers import load_models
     from kse_edge.runtime.evaluation.report import print_results
     from kse_edge.runtime.evaluation.study import read_sets, run_study
-    from kse_edge.runtime.extractor import Extractor
 
     sets = read_sets(
         paths,
@@ -80,8 +85,12 @@ def evaluate(
         min_score=min_score,
         encoding=encoding,
     )
-    extractor = Extractor.load(
-        model, provider, threads, formula=formula, length_exponent=length_exponent
+    loaded = load_models(
+        names or [None],
+        provider=provider,
+        threads=threads,
+        formula=formula,
+        length_exponent=length_exponent,
     )
-    results = run_study(sets, {"model": Model(extractor)}, measures or list(Measure), seed)
-    print_results(results, format_name)
+    results = run_study(sets, loaded, measures or list(Measure), seed)
+    print_results((with_differences(each, list(loaded)) for each in results), format_name)

@@ -1,19 +1,24 @@
 """What can be evaluated: a bundle, the reference rankers, or any other `Ranker`."""
 
 import random
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
+from typing import Any
 
+from tokenizers import Tokenizer
+
+from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE
+from kse_edge.runtime.bundle.manifest import TOKENIZER_FILE, Manifest
 from kse_edge.runtime.extractor import Extractor
 from kse_edge.runtime.ranking.matching import Matches
 from kse_edge.runtime.records.labelled import Range
 from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.splitting import split_sentences, unwrap
 from kse_edge.runtime.splitting.units import bigrams, units
-from kse_edge.runtime.tokens.candidates import Candidates
+from kse_edge.runtime.tokens.candidates import Candidates, model_text
+from kse_edge.runtime.tokens.tokenizer import TextTokenizer
 
 
 class Ranker(ABC):
@@ -69,15 +74,32 @@ class Model(Ranker, Answerer):
         return [(best[0].start, best[0].end) if best else None for best in found]
 
 
+def load_models(names: Sequence[str | None], **options: Any) -> dict[str, Model]:
+    """`default` is the bundled model, unless a folder has that name. `options` go to `load`."""
+    if len(set(names)) < len(names):
+        raise ValueError("The same --model is given twice. Name two models to compare them.")
+    models = {}
+    for name in names:
+        source = None if name == "default" and not Path(name).is_dir() else name
+        label = f"model {name}" if len(names) > 1 else "model"
+        models[label] = Model(Extractor.load(source, **options))
+    return models
+
+
 class BM25(Answerer):
-    """The first step of the model's own method, and nothing more."""
+    """The bundled model's matching of words, and nothing more, whichever model is measured."""
+
+    def __init__(self) -> None:
+        tokenizer = Tokenizer.from_file(str(DEFAULT_BUNDLE / TOKENIZER_FILE))
+        self._fold = TextTokenizer(tokenizer, Manifest.read(DEFAULT_BUNDLE).template).fold
 
     def answer(self, text: str, queries: Sequence[str]) -> list[Range | None]:
         candidates = Candidates.of(text)
         if not candidates.spans:
             return [None] * len(queries)
-        fold = partial(unicodedata.normalize, "NFKC")
-        scores = (Matches(query, candidates.texts, fold).bm25() for query in queries)
+        scores = (
+            Matches(model_text(each), candidates.texts, self._fold).bm25() for each in queries
+        )
         return [candidates.spans[each.argmax()][:2] for each in scores]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kse_edge.runtime.evaluation.bootstrap import Estimate
+from kse_edge.runtime.evaluation.comparison import verdict
 from kse_edge.runtime.evaluation.measures import Measure
 from kse_edge.runtime.evaluation.study import Result
 from kse_edge.runtime.output.escaping import as_line
@@ -48,7 +49,8 @@ def as_table(result: Result) -> str:
         return f"{title}\n\nNothing to measure: it needs {_requirement(result.measure)}.\n"
     header = ["ranker", *(_HEADINGS.get(key, key) for key in next(iter(result.rankers.values())))]
     rows = [[name, *map(with_interval, each.values())] for name, each in result.rankers.items()]
-    return f"{title}\n\n{markdown_table(header, rows)}"
+    comparisons = (_comparison_table(result, name) for name in result.differences)
+    return "\n".join([f"{title}\n", markdown_table(header, rows), *comparisons])
 
 
 def as_json(results: Iterable[Result]) -> str:
@@ -66,6 +68,15 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in cells)
+
+
+def _comparison_table(result: Result, name: str) -> str:
+    header = ["figure", f"{name} - {next(iter(result.rankers))}", "verdict"]
+    rows = [
+        [_HEADINGS.get(key, key), with_interval(each), verdict(key, each, result.documents)]
+        for key, each in result.differences[name].items()
+    ]
+    return markdown_table(header, rows)
 
 
 def _requirement(measure: Measure) -> str:

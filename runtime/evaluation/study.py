@@ -1,7 +1,7 @@
 """Run rankers over sets of pairs or labelled documents, and estimate each figure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -57,6 +57,7 @@ class Result:
     documents: int
     skipped: int
     rankers: dict[str, Figures]
+    differences: dict[str, Figures] = field(default_factory=dict)  # from the first ranker
 
 
 def read_sets(
