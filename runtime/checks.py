@@ -24,15 +24,19 @@ def check_collection(name: str, value: object) -> None:
         raise TypeError(f"{name} must be a collection of strings; pass the mapping's values().")
 
 
-def check_query(query: object) -> None:
-    if not isinstance(query, str):
-        raise TypeError(f"The query must be a str, not {type(query).__name__}.")
-    if len(query) > MAX_QUERY_CHARS:
+def check_string(name: str, value: object, limit: int, remedy: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a str, not {type(value).__name__}.")
+    if len(value) > limit:
         raise ValueError(
-            f"The query has {len(query):,} characters, and the limit is {MAX_QUERY_CHARS}. "
-            "Ask one question at a time."
+            f"{name} has {len(value):,} characters, and the limit is {limit:,}. {remedy}"
         )
-    if not any(map(str.isalnum, query)):
+    return value
+
+
+def check_query(query: object) -> None:
+    text = check_string("The query", query, MAX_QUERY_CHARS, "Ask one question at a time.")
+    if not any(map(str.isalnum, text)):
         raise ValueError("The query has no words. Ask a question, or leave the query out.")
 
 

@@ -48,7 +48,9 @@ def test_a_pair_may_keep_questions_of_its_own(tmp_path):
         ({"top": []}, "no 'top' sentence"),
         ({"good": [[13, 22]]}, "no 'top' sentence"),
         ({"top": [[13, 22]], "junk": "例会纪要"}, "'junk' must be a list"),
-        ({"questions": [{"query": " ", "answers": []}]}, "a 'query' and 'answers'"),
+        ({"questions": [{"query": 7, "answers": []}]}, "a 'query' and 'answers'"),
+        ({"questions": [{"query": " ", "answers": []}]}, r"query has no words.*out\.$"),
+        ({"questions": [{"query": "问" * 501, "answers": []}]}, "the limit is 500"),
     ],
 )
 def test_a_bad_label_is_named_with_its_line(tmp_path, fields, cause):

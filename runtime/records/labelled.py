@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from kse_edge.runtime.checks import MAX_QUERY_CHARS
+from kse_edge.runtime.checks import check_query
 from kse_edge.runtime.records.rows import Record
 
 Range = tuple[int, int]
@@ -62,10 +62,12 @@ def parse_labelled(record: Record, text: str) -> Labelled:
 
 def _question(value: Any, text: str) -> Question:
     query = value.get("query") if isinstance(value, dict) else None
-    if not isinstance(query, str) or not any(map(str.isalnum, query)) or "answers" not in value:
+    if not isinstance(query, str) or "answers" not in value:
         raise ValueError("each of its 'questions' must be an object with a 'query' and 'answers'")
-    if len(query) > MAX_QUERY_CHARS:
-        raise ValueError(f"a 'query' has more than {MAX_QUERY_CHARS} characters")
+    try:
+        check_query(query)
+    except ValueError as error:  # the reader adds the line and the full stop
+        raise ValueError(str(error).removesuffix(".")) from None
     return Question(query, _ranges(value["answers"], text, "answers"))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kse_edge.runtime.checks import check_string
 from kse_edge.runtime.compat import Self
 from kse_edge.runtime.splitting import (
     Document,
@@ -86,10 +87,4 @@ def model_text(text: str) -> str:
 
 
 def check_text(text: object, name: str) -> None:
-    if not isinstance(text, str):
-        raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
-    if len(text) > MAX_TEXT_CHARS:
-        raise ValueError(
-            f"{name} has {len(text):,} characters, and the limit is {MAX_TEXT_CHARS:,}. "
-            "Split it into parts."
-        )
+    check_string(name, text, MAX_TEXT_CHARS, "Split it into parts.")
