@@ -1,7 +1,6 @@
 """Run the packed graphs, in batches of bounded size."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import accumulate, chain, pairwise
@@ -12,6 +11,7 @@ import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
 from kse_edge.runtime.bundle.manifest import Manifest, Precision
+from kse_edge.runtime.engine.batches import Batcher
 from kse_edge.runtime.engine.packing import pack_candidates, pack_windows
 from kse_edge.runtime.engine.sessions import Device, Graph
 from kse_edge.runtime.engine.workers import parallel_map
@@ -19,11 +19,6 @@ from kse_edge.runtime.tokens.windows import Window
 
 WEIGHTS_FILE = "weights.bin"
 
-# Encoder tokens and decoder rows in one run. A CPU is fastest while a run stays in its cache,
-# and a GPU when a run is large enough to hide the kernel launches.
-_LIMITS = {"cpu": (512, 320), "cuda": (16_384, 16_384)}
-# Fewer decoder rows than this are not worth a core of their own.
-_MIN_PART_ROWS = 24
 # Up to this size, a second copy of the encoder's weights is a fair price for throughput.
 _SMALL_WEIGHTS_BYTES = 64_000_000
 _MIN_BATCHES_PER_THREAD = 2
@@ -50,11 +45,11 @@ class PackedModel:
         self._loaded = self._weights.stat()
         self._is_small = self._loaded.st_size <= _SMALL_WEIGHTS_BYTES
         self._prompt = manifest.template.decoder_prefix
-        self._max_tokens, self._max_rows = _LIMITS[device]
+        self._batcher = Batcher.of(folder, manifest, device)
 
     def log_probs(self, windows: Sequence[Window]) -> list[Floats]:
         order = sorted(range(len(windows)), key=lambda index: len(windows[index].tokens))
-        batches = list(self._batches([windows[index] for index in order]))
+        batches = list(self._batcher.batches([windows[index] for index in order]))
         if self._is_small and 1 < self._workers <= len(batches) / _MIN_BATCHES_PER_THREAD:
             run = partial(self._run, encoder=self._single_threaded_encoder, workers=1)
             scored = parallel_map(run, batches, self._workers)
@@ -70,21 +65,6 @@ class PackedModel:
                 return self._open_encoder(1)
         return self._encoder
 
-    def _batches(self, by_length: Sequence[Window]) -> Iterator[list[Window]]:
-        """Neighbours that fit one run. A window that does not fit goes alone."""
-        batch: list[Window] = []
-        rows = 0
-        for window in by_length:
-            own_rows = self._count_rows(window.candidates)
-            too_wide = (len(batch) + 1) * len(window.tokens) > self._max_tokens
-            if batch and (too_wide or rows + own_rows > self._max_rows):
-                yield batch
-                batch, rows = [], 0
-            batch.append(window)
-            rows += own_rows
-        if batch:
-            yield batch
-
     def _run(self, windows: Sequence[Window], encoder: Graph, workers: int) -> list[Floats]:
         inputs = pack_windows([window.tokens for window in windows])
         memory = encoder.run_on_device(inputs._asdict())
@@ -98,27 +78,16 @@ class PackedModel:
         self, memory: dict[str, Any], candidates: Sequence[Tokens], workers: int
     ) -> Floats:
         """Score one window's candidates in even parts of like length, which need less filler."""
-        rows = sum(map(len, candidates))
-        workers = max(1, min(workers, rows // _MIN_PART_ROWS))
-        part_rows = rows / (workers * math.ceil(rows / workers / self._max_rows))
         order = sorted(range(len(candidates)), key=lambda index: len(candidates[index]))
-        parts: dict[float, list[Tokens]] = {}
-        row = 0
-        for tokens in (candidates[index] for index in order):
-            parts.setdefault((row + len(tokens) / 2) // part_rows, []).append(tokens)
-            row += len(tokens)
+        parts = self._batcher.parts([candidates[index] for index in order], workers)
 
         def decode(part: list[Tokens]) -> list[Floats]:
             return _cut(self._decode(memory, [part]), [len(tokens) for tokens in part])
 
-        return np.concatenate(_unsort(order, parallel_map(decode, [*parts.values()], workers)))
+        return np.concatenate(_unsort(order, parallel_map(decode, parts, workers)))
 
     def _decode(self, memory: dict[str, Any], groups: Sequence[Sequence[Tokens]]) -> Floats:
         return self._decoder.run(memory | pack_candidates(self._prompt, groups)._asdict())
-
-    def _count_rows(self, candidates: Sequence[Tokens]) -> int:
-        """An upper bound, as a candidate's last token has no row."""
-        return len(self._prompt) + sum(map(len, candidates))
 
 
 def _cut(values: Floats, lengths: Sequence[int]) -> list[Floats]:
