@@ -16,7 +16,6 @@ from browsing import (
 )
 from running import NOTICE, SENTENCES, expected, serving
 
-from kse_edge.runtime.documents import DOCUMENT_SUFFIXES
 from kse_edge.runtime.server import limits
 
 # Each of the first characters is one code point, and two UTF-16 units.
@@ -101,7 +100,6 @@ def test_files_and_errors_in_chinese(site):
     with visit(*site, locale="zh-CN") as page:
         posts = watch_posts(page)
         assert page.get_attribute("html", "lang") == "zh"
-        assert set(page.get_attribute("#picker", "accept").split(",")) > DOCUMENT_SUFFIXES
         pick(page, "<img src=x>通知.txt", NOTICE.encode("gb18030"))
         wait_for_status(page, "已标出 3 处")
         assert (page.text_content("h2"), listed(page)) == ("<img src=x>通知.txt", texts(NOTICE))
@@ -120,11 +118,14 @@ def test_files_and_errors_in_chinese(site):
         page.click("#language")
 
         drop(page, "意见.csv", f"姓名,意见\n甲,{SENTENCES[0]}\n乙,{SENTENCES[1]}\n")
-        wait_for_status(page, "列名")
-        page.fill("#column", "意见")
-        page.click("#find")
+        wait_for_status(page, "表里的列有：姓名 / 意见")
+        page.keyboard.insert_text("意见")
+        page.keyboard.press("Enter")
         wait_for_status(page, "已标出 2 处")
         assert listed(page) == SENTENCES[:2]
+
+        drop(page, "空表.csv", "姓名,正文\n")
+        wait_for_status(page, "没有能读取的数据行")
 
         page.click("#remove")
         page.evaluate("size => text.value = ' '.repeat(size) + '长'", limits.MAX_BODY_BYTES)
@@ -152,6 +153,32 @@ def test_long_work_shows_progress_and_can_be_cancelled(site):
         assert (page.text_content("#status"), len(posts)) == ("Cancelled.", 1)
         assert page.is_hidden("progress")
         assert listed(page) == texts(NOTICE)
+
+
+def test_a_result_leaves_the_cursor_in_the_box_that_the_reader_moved_to(site):
+    with visit(*site) as page:
+        held = []
+        page.route("**/v1/extract", held.append)
+        page.fill("#text", NOTICE)
+        with page.expect_request("**/v1/extract"):
+            page.click("#find")
+        page.click("#query")
+        held[0].continue_()
+        wait_for_status(page, "3 marked")
+        assert page.get_attribute(":focus", "id") == "query"
+
+
+def test_a_click_in_the_list_counts_after_typing_a_number_or_selecting_words(site):
+    with visit(*site) as page:
+        page.fill("#text", NOTICE)
+        page.click("#find")
+        wait_for_status(page, "3 marked")
+        page.fill("#count", "4")
+        page.click('li[value="4"] a')
+        assert page.get_attribute(".current > mark", "data-rank") == "4"
+        page.locator(".document").select_text()
+        page.click('li[value="2"] a')
+        assert page.get_attribute(".current > mark", "data-rank") == "2"
 
 
 def test_finding_the_place_and_taking_it_away(site):

@@ -60,6 +60,22 @@ def test_the_list_says_where_each_sentence_stands():
     assert places == ["第 1 页 · 01:05 · 开场", "第 2 页 · 1:02:05 · 结尾"]
 
 
+def test_a_lone_title_is_not_repeated_under_each_sentence():
+    text = f"2024年5月6日\n\n通知\n\n{NOTICE}"
+    title = text.index("通知")
+    blocks = [Block(0, title - 2, "aside"), Block(title, title + 2, "heading", 1)]
+    page = article(Document(text, [*blocks, Block(title + 4, len(text))]))
+    assert (len(page.findall(".//li")), page.findall(".//small")) == (3, [])
+
+
+def test_an_empty_cell_keeps_its_tables_language(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text(f"部门,正文\n行政,{NOTICE}\n财务,\n", "utf-8")
+    _, empty = lxml.html.fromstring(extract("a.csv", "--format", "html").out).iter("article")
+    assert empty.find_class("note")[0].text_content() == "没有找到句子。"
+    assert not empty.find_class("legend")
+
+
 def test_a_corpus_is_one_page_in_which_text_stays_text(tmp_path):
     corpus = write_jsonl(tmp_path / "<b>.jsonl", [{"id": MARKUP, "text": MARKUP}] * 2)
     page = lxml.html.fromstring(extract(corpus, "--format", "html", "--all").out)

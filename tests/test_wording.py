@@ -6,6 +6,8 @@ import zipfile
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
+from kse_edge.runtime.corpus.entries import read_entries
+from kse_edge.runtime.corpus.inputs import Inputs
 from kse_edge.runtime.documents import parse_document
 from kse_edge.runtime.output.wording import explain, language_of
 
@@ -34,6 +36,7 @@ REFUSED = [
     (lambda: zipped("OFD.xml"), ".ofd", "Convert it to .pdf.", "转换成 .pdf"),
     (lambda: bytes(range(256)), ".txt", "no text", "没有可读的文字"),
     (lambda: b" " * 17 * 2**20, ".txt", "too long", "太长"),
+    (lambda: b"1\n00:01 to 00:02\nHello", ".srt", "time codes", "时间码"),
 ]
 
 
@@ -43,6 +46,25 @@ def test_a_refusal_is_reworded(make, suffix, en, zh):
         parse_document(make(), suffix)
     words = explain(str(refusal.value))
     assert (en in words.en, zh in words.zh) == (True, True), words
+
+
+BAD_TABLES = [
+    ("a.csv", "姓名,damaged\n甲,乙", "表里的列有：姓名 / damaged"),
+    ("a.csv", "正文,内容\n甲,乙", "表里的列有：正文 / 内容"),
+    ("a.csv", "正文,正文\n甲,乙", "有两列都叫“正文”"),
+    ("a.csv", "姓名,正文\n甲,乙\n丙", "格式不对"),
+    ("a.jsonl", '{"正文": "甲"}\n{"id": 2}', "“正文”里没有文字"),
+    ("a.jsonl", '{"正文": "甲"}\n{"正文": 2}', "“正文”里没有文字"),
+    ("a.jsonl", '{"正文": "甲"}\n{"正文"', "格式不对"),
+    ("a.jsonl", "甲乙丙", "没有能读取的数据行"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "zh"), BAD_TABLES, ids=range(len(BAD_TABLES)))
+def test_a_tables_fault_is_reworded(tmp_path, name, content, zh):
+    (path := tmp_path / name).write_text(content, "utf-8")
+    *_, entry = read_entries(Inputs([str(path)]))
+    assert zh in explain(entry.error).zh
 
 
 def test_an_unknown_cause_is_passed_on():

@@ -22,7 +22,8 @@ addEventListener("click", (event) => {
   const link = event.target.closest("article a, article li");
   if (!link) return;
   event.preventDefault();
-  if (event.detail && !getSelection().isCollapsed) return; // the reader is selecting words
+  const isSelecting = !getSelection().isCollapsed && link.contains(getSelection().focusNode);
+  if (event.detail && isSelecting) return;
   const from = link.querySelector("a") ?? link;
   const to = document.getElementById(from.hash.slice(1));
   for (const old of document.querySelectorAll(".current")) old.classList.remove("current");

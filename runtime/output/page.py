@@ -14,6 +14,7 @@ from kse_edge.runtime.output.wording import Language, Words, language_of
 from kse_edge.runtime.ranking.results import KeySentence, Ranking
 from kse_edge.runtime.ranking.selection import Scored
 from kse_edge.runtime.splitting import unwrap
+from kse_edge.runtime.tokens.candidates import Candidates
 
 _SHADES = 5
 _BLANK_LINES = re.compile(r"\n\s*\n")
@@ -41,15 +42,17 @@ def marked_article(
 ) -> str:
     """`number` keeps the anchors of one page's articles apart."""
     chosen, anchor = ranking.select(options), article_anchor(number)
-    language = language_of(ranking.text)
-    if len(set(ranking.scored.candidates.sections)) == 1:  # a title, which places nothing
+    described = _describe(fields or {})
+    # An empty document or cell takes the language of what is around it.
+    language = language_of(ranking.text.strip() or title + described)
+    if _count_sections(ranking.scored.candidates) < 2:  # a title, which places nothing
         chosen = [replace(each, section=None) for each in chosen]
     parts = [
         f'<article id="{anchor}" lang="{language}">',
         f"<h2>{html_text(title)}</h2>" if title else "",
-        f'<p class="fields">{html_text(_describe(fields))}</p>' if fields else "",
+        f'<p class="fields">{html_text(described)}</p>' if fields else "",
         f'<div class="keys">{_keys(chosen, options.query, anchor, language)}</div>',
-        f'<div class="text">{_legend(options.query, language)}',
+        f'<div class="text">{_legend(options.query, language) if chosen else ""}',
         f'<div class="document">{"".join(_marked(ranking.scored, chosen, anchor))}</div>',
         "</div></article>\n",
     ]
@@ -58,6 +61,12 @@ def marked_article(
 
 def article_anchor(number: int) -> str:
     return f"d{number}"
+
+
+def _count_sections(candidates: Candidates) -> int:
+    """Those that hold prose."""
+    owned = zip(candidates.spans, candidates.owners, strict=True)
+    return len({candidates.sections[owner] for span, owner in owned if not span.heading})
 
 
 def _describe(fields: Mapping[str, object]) -> str:

@@ -17,10 +17,36 @@ _HAN = re.compile(f"[{HAN}]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 _SAMPLE_CHARS = 20_000
 # The library's messages are written for a terminal. The first pattern that matches one rewords it.
+# Those that quote the names of columns come first, since a name could match any other pattern.
 _CAUSES = {
-    "--text-field|no header row": Words(
-        "It is not clear which column holds the text. Give that column's name, and try again.",
-        "不确定正文在哪一列。请填写正文所在的列名，然后重试。",
+    r"(?:among|any of|first row is) (?P<quoted>\[.*)": Words(
+        "Which column holds the text? Give its name, and try again. The columns: {names}",
+        "正文在哪一列？请填写列名，然后重试。表里的列有：{names}",
+    ),
+    "two columns named (?P<quoted>.*)": Words(
+        "Two columns are named “{names}”. Rename one.", "有两列都叫“{names}”，请给其中一列改名。"
+    ),
+    "^(?:it has no|its) (?P<quoted>'.*')": Words(
+        "This row has no text under “{names}”.", "这一行的“{names}”里没有文字。"
+    ),
+    "^no record can be read|no records": Words(
+        "This table has no rows that can be read.", "这个表格里没有能读取的数据行。"
+    ),
+    r"cell\(s\), not|valid JSON|JSON object": Words(
+        "This row is not in the right format. Check its commas and quotation marks.",
+        "这一行的格式不对，请检查其中的逗号和引号。",
+    ),
+    "time code": Words(
+        "The time codes of these subtitles cannot be read. Correct them, or save them as .txt.",
+        "无法识别字幕的时间码。请修正，或另存为 .txt。",
+    ),
+    "needs the (?P<quoted>'.*') extra": Words(
+        "To read this kind of file, install kse-edge with its “{names}” extra.",
+        "要读取这种文件，请先安装 kse-edge 的“{names}”组件。",
+    ),
+    "Permission denied": Words(
+        "There is no permission to open this file, or another program is using it.",
+        "没有权限打开这个文件，或者它正被其他程序占用。",
     ),
     "run OCR": Words(
         "This is a scan or a picture, or its text cannot be copied. "
@@ -44,12 +70,12 @@ _CAUSES = {
         "This file is damaged or incomplete. Open it, and save it again.",
         "文件已损坏或不完整。请打开后重新保存。",
     ),
-    "(?i)split (?:it|them)|(?:more|larger) than": Words(
+    "(?i)split (?:it|them)|(?:more|larger) than|characters or more": Words(
         "This document is too long to read at once. Split it into parts.",
         "文档太长，无法一次读完。请分成几份再试。",
     ),
     "unpack it": Words("This is a compressed file. Unpack it first.", "这是压缩包，请先解压。"),
-    r"(?:as|to) \.[a-z]": Words(
+    r"(?:as|to|named) \.[a-z]": Words(
         "This kind of file cannot be read. Convert it to {suffixes}.",
         "不支持这种文件。请转换成 {suffixes} 后再试。",
     ),
@@ -67,7 +93,9 @@ def language_of(text: str) -> Language:
 def explain(reason: str) -> Words:
     """Why a document could not be read."""
     for pattern, words in _CAUSES.items():
-        if re.search(pattern, reason):
+        if match := re.search(pattern, reason):
+            quoted = re.findall(r"(['\"])(.*?)\1", match.groupdict().get("quoted", ""))
+            names = " / ".join(name for _, name in quoted if name)
             suffixes = " / ".join(re.findall(r" (\.[a-z]+)", reason))
-            return Words(*(each.format(suffixes=suffixes) for each in words))
+            return Words(*(each.format(names=names, suffixes=suffixes) for each in words))
     return Words(f"This document cannot be read: {reason}", f"无法读取这份文档。原因：{reason}")

@@ -12,7 +12,6 @@ from starlette.requests import ClientDisconnect
 from kse_edge import __version__
 from kse_edge.runtime.checks import MAX_QUERY_CHARS
 from kse_edge.runtime.corpus.inputs import DATA_SUFFIXES, RECORD_SUFFIXES
-from kse_edge.runtime.documents import DOCUMENT_SUFFIXES
 from kse_edge.runtime.extractor import Extractor
 from kse_edge.runtime.output.report import SCRIPT_FILE, STYLE_FILE
 from kse_edge.runtime.server import limits
@@ -97,7 +96,6 @@ def _form_schema() -> dict[str, Any]:
 
 def _index() -> bytes:
     page = Template((_PAGE_FOLDER / "index.html").read_text("utf-8")).substitute(
-        documents=",".join(sorted(DOCUMENT_SUFFIXES)),
         records=",".join(sorted(RECORD_SUFFIXES | DATA_SUFFIXES)),
         file_mib=limits.MAX_FILE_BYTES // 2**20,
         query_chars=MAX_QUERY_CHARS,

@@ -20,7 +20,6 @@ from kse_edge.runtime.output.report import (
     report_opening,
 )
 from kse_edge.runtime.output.wording import Words, explain
-from kse_edge.runtime.records.entry import Entry
 from kse_edge.runtime.server import limits
 from kse_edge.runtime.server.jobs import Job, Outcome, Progress
 
@@ -40,6 +39,10 @@ _BY_STATUS = {
         f"内容太长，一次最多约 {limits.MAX_BODY_BYTES // 30_000} 万字，"
         f"表格最多 {limits.MAX_FILE_RECORDS} 行。请分成几份再试。",
     ),
+    500: Words(
+        "The server has no room for files. Paste the text instead.",
+        "服务器无法暂存文件，请改为粘贴文字。",
+    ),
     503: Words("The server is busy. Try again in a moment.", "服务器正忙，请稍后再试。"),
 }
 
@@ -55,8 +58,8 @@ class PageResponse(StreamingResponse):
 
 
 def write_report(job: Job, outcomes: list[Outcome]) -> bytes:
-    if outcomes and all(isinstance(outcome, str) for outcome in outcomes):
-        raise HTTPException(422, outcomes[0])  # so that the page keeps its last result
+    if all(isinstance(outcome, str) for outcome in outcomes):  # the page keeps its last result
+        raise HTTPException(422, outcomes[0] if outcomes else "it has no records")
     entries = job.entries if job.file_name else [replace(each, source="") for each in job.entries]
     parts = []
     for number, (entry, outcome) in enumerate(zip(entries, outcomes, strict=True)):
@@ -64,7 +67,7 @@ def write_report(job: Job, outcomes: list[Outcome]) -> bytes:
             parts.append(report_failure(entry, outcome))
         else:
             parts.append(report_article(number, entry, outcome, job.options))
-    opening = report_opening(job.file_name, entries[0] if entries else Entry(""))
+    opening = report_opening(job.file_name, entries[0])
     return _line(opening=opening, body="".join(parts), closing=REPORT_CLOSING)
 
 

@@ -88,6 +88,7 @@ async function find() {
     if (running?.controller !== controller) return false;
     setRunning(null);
     tell(error.words, true);
+    if (!ui.column.hidden) ui.column.focus();
   }
 }
 
@@ -113,7 +114,11 @@ function describeResult() {
 }
 
 async function findAndReveal() {
+  const focused = document.activeElement;
   if (!(await find()) || isStale()) return;
+  // During long work, the reader may have moved to another box.
+  const { activeElement } = document;
+  if (activeElement !== focused && activeElement.matches("input, textarea, select")) return;
   const { top } = ui.result.getBoundingClientRect();
   if (top < 0 || top > innerHeight / 2) scrollBy(0, ui.source.getBoundingClientRect().bottom);
   ui.text.scrollTop = 0;

@@ -19,6 +19,9 @@ export class Result {
   }
 
   select(count, order) {
+    // Leaving the number's box asks again, and a rebuilt list would lose the click that left it.
+    if (count === this.shown?.count && order === this.shown.order) return;
+    this.shown = { count, order };
     for (const { list, choices } of this.lists) {
       for (const { rank, marked, plain } of choices) {
         if (rank <= count) plain.replaceWith(marked);
