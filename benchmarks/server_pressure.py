@@ -141,7 +141,7 @@ class Pressure:
         own = peak_memory_mib(self._server.pid)
         print(f"full queues: {verdicts['right']} right, {verdicts['busy']} busy, ", end="")
         print(f"{verdicts['wrong']} wrong; peak {own:.0f} MiB, {peak:.0f} MiB with the readers")
-        return not verdicts["wrong"] and own < MAX_MEMORY_MIB
+        return not verdicts["wrong"] and max(own, peak) < MAX_MEMORY_MIB
 
     async def _peak_with_readers(self, seconds: float) -> float:
         """Proportional sizes, so that a library which the processes share counts once."""

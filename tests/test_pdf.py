@@ -1,7 +1,10 @@
 import io
+import os
 import re
 import sys
 import textwrap
+import threading
+import tracemalloc
 import zlib
 
 import pytest
@@ -11,7 +14,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
-from kse_edge.runtime.documents import parse_document
+from kse_edge.runtime.documents import load_document, parse_document
 from kse_edge.runtime.documents.pdf_characters import plain_characters
 
 
@@ -51,6 +54,29 @@ PROSE = (
     "the parts in one go and open again in the spring."
 )
 LINES = textwrap.wrap(PROSE, 48)
+
+
+def test_a_file_on_disk_is_never_held_in_memory(tmp_path, monkeypatch):
+    data, size = pdf([(72, 700, 11, LINES)], font="Helvetica"), 100 * 2**20
+    with (path := tmp_path / "large.pdf").open("wb") as file:
+        file.write(data)
+        file.seek(size)
+        file.write(data[data.rindex(b"\nstartxref") :])
+    monkeypatch.setattr("kse_edge.runtime.documents.pdf.MAX_MEMORY_BYTES", size)
+    tracemalloc.start()
+    try:
+        assert load_document(path).text == PROSE
+        assert tracemalloc.get_traced_memory()[1] < size / 10
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_a_pipe_is_read_like_a_file(tmp_path):
+    os.mkfifo(path := tmp_path / "piped")
+    data = pdf([(72, 700, 11, LINES)], font="Helvetica")
+    threading.Thread(target=path.write_bytes, args=[data], daemon=True).start()
+    assert load_document(path).text == PROSE
 
 
 def test_sentences_are_rejoined_across_columns_and_pages():

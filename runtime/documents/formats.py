@@ -4,6 +4,7 @@ import io
 import os
 import re
 from pathlib import Path
+from typing import BinaryIO
 
 from kse_edge.runtime.documents import refusals
 from kse_edge.runtime.documents.decoding import decode_text
@@ -19,6 +20,7 @@ DOCUMENT_SUFFIXES = frozenset({".txt", ".pdf", ".eml"}).union(
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_TEXT_BYTES = 16 * 2**20
+_START_BYTES = 20_000  # that tell the format
 _SUBTITLE_START = re.compile(r"webvtt\s|\d+\s+[\d:,.]{8,12} *--> *\d")
 # Headers up to one that only a mail program writes: people type "From:" and "To:" in memos.
 _MAIL_START = re.compile(
@@ -35,31 +37,44 @@ def read_document(path: str | os.PathLike[str], encoding: str | None = None) -> 
 def load_document(path: str | os.PathLike[str], encoding: str | None = None) -> Document:
     """The text that `read_document` gives, with its structure."""
     path = Path(path)
-    data = io.BytesIO()  # which hands its bytes over without a copy
     with path.open("rb") as file:
-        # In pieces, because a pipe has no size and read(n) reserves n bytes.
-        while data.tell() <= MAX_FILE_BYTES and (piece := file.read(2**20)):
-            data.write(piece)
-    return parse_document(data.getvalue(), path.suffix, encoding)
+        has_size = path.is_file() and path.stat().st_size
+        return _parse_file(file if has_size else _read_pipe(file), path.suffix, encoding)
 
 
 def parse_document(data: bytes, suffix: str, encoding: str | None = None) -> Document:
     """Like `load_document`, for bytes. `suffix` is like ".md", or empty where there is none."""
-    _check_size(len(data), MAX_FILE_BYTES, "a file")
-    suffix = suffix.lower()
-    refusals.refuse_if_unread(data, suffix)
-    if suffix == ".pdf" or data.startswith(b"%PDF-"):
+    return _parse_file(io.BytesIO(data), suffix, encoding)
+
+
+def _read_pipe(pipe: BinaryIO) -> BinaryIO:
+    data = io.BytesIO()
+    # In pieces, because read(n) reserves n bytes.
+    while data.tell() <= MAX_FILE_BYTES and (piece := pipe.read(2**20)):
+        data.write(piece)
+    return data
+
+
+def _parse_file(file: BinaryIO, suffix: str, encoding: str | None) -> Document:
+    """Only a reader that needs all the bytes at once is given them."""
+    size, suffix = file.seek(0, os.SEEK_END), suffix.lower()
+    _check_size(size, MAX_FILE_BYTES, "a file")
+    file.seek(0)
+    start = file.read(_START_BYTES)
+    file.seek(0)
+    refusals.refuse_if_unread(start, suffix)
+    if suffix == ".pdf" or start.startswith(b"%PDF-"):
         from kse_edge.runtime.documents.pdf import pdf_prose
 
-        return pdf_prose(data)
-    if suffix in _PACKAGE_SUFFIXES or data.startswith(b"PK\x03\x04"):
-        return _parse_package(data, suffix)
-    if suffix == ".eml" or (suffix not in DOCUMENT_SUFFIXES and _MAIL_START.match(data[:20_000])):
+        return pdf_prose(file)
+    if suffix in _PACKAGE_SUFFIXES or start.startswith(b"PK\x03\x04"):
+        return _parse_package(file.read(size), suffix)
+    if suffix == ".eml" or (suffix not in DOCUMENT_SUFFIXES and _MAIL_START.match(start)):
         from kse_edge.runtime.documents.mail import mail_prose
 
-        return mail_prose(data, encoding)
-    _check_size(len(data), MAX_TEXT_BYTES, "text, Markdown, HTML or subtitles")
-    return _parse_text(decode_text(data, encoding), suffix)
+        return mail_prose(file.read(size), encoding)
+    _check_size(size, MAX_TEXT_BYTES, "text, Markdown, HTML or subtitles")
+    return _parse_text(decode_text(file.read(size), encoding), suffix)
 
 
 def _parse_package(data: bytes, suffix: str) -> Document:

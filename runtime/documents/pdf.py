@@ -1,11 +1,12 @@
 """Read the prose of a PDF."""
 
+import io
 import json
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from kse_edge.runtime.documents.pdf_characters import plain_characters, tidy
 from kse_edge.runtime.documents.pdf_furniture import (
@@ -33,9 +34,9 @@ _RUN_SCRIPT = (
 )
 
 
-def pdf_prose(data: bytes) -> Document:
+def pdf_prose(file: BinaryIO) -> Document:
     """The blocks, each on one line, without watermarks, headers, footers and numbering."""
-    found = _run_worker(data)
+    found = _run_worker(file)
     heights = [page["height"] for page in found]
     runs = [[_plain(Run(*run)) for run in page["runs"]] for page in found]
     runs = without_line_numbers(without_watermarks(runs, heights))
@@ -81,15 +82,17 @@ def _sideways(pages: list[dict[str, Any]]) -> list[Passage]:
     return passages
 
 
-def _run_worker(data: bytes) -> list[dict[str, Any]]:
+def _run_worker(file: BinaryIO) -> list[dict[str, Any]]:
     with requires_extra("documents", "Reading a PDF"):
         if find_spec("pypdfium2") is None:
             raise ModuleNotFoundError(name="pypdfium2")
     script = Path(__file__).with_name("pdf_worker.py")
     command = [sys.executable, "-c", _RUN_SCRIPT, str(script), str(MAX_MEMORY_BYTES)]
+    # A file on disk is handed over open, so that neither process holds a copy of it.
+    data, stdin = (file.getvalue(), None) if isinstance(file, io.BytesIO) else (None, file)
     try:
         worker = subprocess.run(
-            command, input=data, capture_output=True, timeout=MAX_SECONDS, check=True
+            command, input=data, stdin=stdin, capture_output=True, timeout=MAX_SECONDS, check=True
         )
     except subprocess.TimeoutExpired:
         raise ValueError(f"the PDF takes more than {MAX_SECONDS} s to read; split it up") from None

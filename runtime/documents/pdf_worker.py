@@ -9,12 +9,14 @@ import contextlib
 import ctypes
 import json
 import math
+import os
 import re
+import stat
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
@@ -59,7 +61,7 @@ class _Run:
 def main() -> None:
     _limit_memory(int(sys.argv[1]))
     try:
-        reply: dict[str, Any] = {"pages": _read_pages(sys.stdin.buffer.read())}
+        reply: dict[str, Any] = {"pages": _read_pages(sys.stdin.buffer)}
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             reply = {"error": "the PDF is encrypted; save a copy without a password"}
@@ -79,8 +81,9 @@ def _limit_memory(limit: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
 
-def _read_pages(data: bytes) -> list[dict[str, Any]]:
-    document = pypdfium2.PdfDocument(data)
+def _read_pages(file: BinaryIO) -> list[dict[str, Any]]:
+    is_on_disk = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    document = pypdfium2.PdfDocument(file if is_on_disk else file.read())
     if len(document) > MAX_PAGES:
         raise ValueError(f"the PDF has more than {MAX_PAGES:,} pages; split it up")
     pages = []
