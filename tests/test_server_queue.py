@@ -1,6 +1,7 @@
 """The queue's order of work, seen from the steps that it asks of the real model."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 from asking import LONG_TEXT
@@ -18,7 +19,7 @@ class Watched:
     threads = 1
 
     def __init__(self):
-        self.steps, self.started = [], []
+        self.steps, self.started, self.sizes = [], [], []
 
     def start(self, request):
         self.started.append(len(request.document.text))
@@ -26,6 +27,7 @@ class Watched:
 
     def step(self, tasks, tokens):
         self.steps.append(next(task.chars for task in tasks if not task.is_done))
+        self.sizes.append(tokens)
         library().step(tasks, 1)
 
 
@@ -94,13 +96,26 @@ async def test_a_crash_leaves_no_client_waiting(queue, watched):
     assert (await run(queue, NOTICE)).text == NOTICE
 
 
-def test_steps_shrink_for_a_slow_model(monkeypatch):
-    monkeypatch.setattr(fair_queue, "_STEP_SECONDS", 1e-6)
-    watched, sizes = Watched(), []
-    watched.step = lambda tasks, tokens: (sizes.append(tokens), library().step(tasks, tokens))
+def step_sizes(monkeypatch, texts, tokens_a_second):
+    """The tokens that each step is given, by a clock on which the model has this speed."""
+    watched = Watched()
+    clock = SimpleNamespace(perf_counter=lambda: sum(watched.sizes) / tokens_a_second)
+    monkeypatch.setattr(fair_queue, "time", clock)
 
     async def scenario():
-        await run(fair_queue.FairQueue(watched), LONG_TEXT)
+        queue = fair_queue.FairQueue(watched)
+        await asyncio.gather(*(run(queue, text) for text in texts))
 
     asyncio.run(scenario())
-    assert sizes[0] > sizes[1] == sizes[-1]
+    return watched.sizes
+
+
+@pytest.mark.parametrize("speed", [500, 4000])
+def test_steps_follow_the_models_speed(monkeypatch, speed):
+    assert step_sizes(monkeypatch, [LONG_TEXT], speed)[-1] == pytest.approx(0.3 * speed, abs=5)
+
+
+@pytest.mark.parametrize("text", [NOTICE, LONG_TEXT], ids=["short", "medium"])
+def test_a_crowd_gets_longer_steps(monkeypatch, text):
+    first, *_, last = step_sizes(monkeypatch, [text] * 4, 1000)
+    assert (first, last) == pytest.approx((700, 300), abs=10)

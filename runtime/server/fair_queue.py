@@ -19,12 +19,12 @@ from kse_edge.runtime.server.refusals import busy
 
 Result = TypeVar("Result")
 
-# How long a short text or a cancellation waits for a longer text's step.
+# How long a short text or a cancellation waits for the step in hand.
 _STEP_SECONDS = 0.3
-# Short texts hold each other up anyway, and longer steps keep the cores busier.
-_SHORT_TEXTS_STRETCH = 2.7
+# A step ends with idle cores, which wait for its last window. So a crowd gets fewer, longer steps.
+_CROWD, _CROWD_STEP_SECONDS = 4, 0.7
+_FIRST_TOKENS_A_SECOND = 1_000  # for each thread; low, since a first step also warms the model up
 _MIN_STEP_TOKENS, _MAX_STEP_TOKENS = 100, 64_000
-_FIRST_STEP_TOKENS_PER_THREAD = 1_000
 # What one more text in a batch costs, however short it is.
 _ENTRY_CHARS = 50
 
@@ -51,7 +51,7 @@ class FairQueue:
         self._model_thread = ThreadPoolExecutor(1)
         self._places: list[_Place] = []
         self._stepper: asyncio.Task[None] | None = None
-        self._step_tokens = _FIRST_STEP_TOKENS_PER_THREAD * extractor.threads
+        self._tokens_a_second: float = _FIRST_TOKENS_A_SECOND * extractor.threads
 
     async def run(
         self, job: Job, write: Callable[[Job, list[Outcome]], Result], progress: Progress
@@ -101,21 +101,21 @@ class FairQueue:
             turn = [place for place in waiting if oldest_was_passed or place.size == shortest]
             oldest_was_passed = turn[0] is not waiting[0]
             tasks = [task for place in turn for task in place.tasks]
-            stretch = 1 if any(place.size for place in turn) else _SHORT_TEXTS_STRETCH
-            step = asyncio.wrap_future(self._model_thread.submit(self._step, tasks, stretch))
+            seconds = _CROWD_STEP_SECONDS if sum(self._counts) >= _CROWD else _STEP_SECONDS
+            step = asyncio.wrap_future(self._model_thread.submit(self._step, tasks, seconds))
             await asyncio.wait([step])
             for place in turn:
                 _settle(place, step.exception())
             await asyncio.sleep(0)  # lets the answered requests make room for the next step's
 
-    def _step(self, tasks: list[Task], stretch: float) -> None:
+    def _step(self, tasks: list[Task], seconds: float) -> None:
         """Sizes the next step by this one, since models and machines differ a hundredfold."""
+        tokens = min(max(int(seconds * self._tokens_a_second), _MIN_STEP_TOKENS), _MAX_STEP_TOKENS)
         started = time.perf_counter()
-        self._extractor.step(tasks, int(stretch * self._step_tokens))
-        seconds = (time.perf_counter() - started) / stretch
-        if seconds > _STEP_SECONDS or not all(task.is_done for task in tasks):
-            tokens = int(self._step_tokens * _STEP_SECONDS / max(seconds, _STEP_SECONDS / 2))
-            self._step_tokens = min(max(tokens, _MIN_STEP_TOKENS), _MAX_STEP_TOKENS)
+        self._extractor.step(tasks, tokens)
+        taken = time.perf_counter() - started
+        if taken > seconds or not all(task.is_done for task in tasks):  # or it ran out of work
+            self._tokens_a_second = tokens / max(taken, seconds / 2)
 
 
 def _settle(place: _Place, error: BaseException | None) -> None:
