@@ -231,6 +231,27 @@ def test_a_packed_bundle_turns_back_into_its_checkpoint(
     )
 
 
+def test_a_small_update_to_restored_weights_survives_each_new_rounding(bundle_of, tmp_path):
+    def matrices(checkpoint):
+        return [each.data for each in checkpoint.model.encoder.block.parameters() if each.dim() > 1]
+
+    def flat(checkpoint):
+        return torch.cat([each.flatten() for each in matrices(checkpoint)])
+
+    bundle = bundle_of("1.1", "packed", "int8")
+    torch.manual_seed(0)
+    for generation in ("first", "second"):
+        tuned = load_checkpoint(bundle)
+        start = flat(tuned)
+        for matrix in matrices(tuned):
+            matrix += 0.004 * matrix.std() * torch.randn_like(matrix)  # about 0.15 of a step
+        tuned.save(tmp_path / generation)
+        bundle = tmp_path / f"{generation}-bundle"
+        export_bundle(tmp_path / generation, bundle, precision="int8")
+        update, kept = flat(tuned) - start, flat(load_checkpoint(bundle)) - start
+        assert (kept @ update / (update @ update)).item() == pytest.approx(1, abs=0.1)
+
+
 def test_only_a_bundle_is_restored(checkpoint_of, tmp_path):
     with pytest.raises(ValueError, match="not a bundle"):
         restore_checkpoint(checkpoint_of("1.1"), tmp_path / "out")

@@ -20,6 +20,9 @@ _FIXED_STEP_WIDTH = 384
 _HEADROOM = 1.15
 _MIN_PEAK_OVER_RMS = 4
 _TINY = 1e-12
+# A step that is 3% wider shares no pattern with the first, and adds only 3% to the noise.
+_STRETCHES = (1.0, 1.03, 1.06)
+_CHANCE_ALIGNMENT = 0.02
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,23 @@ def _round_to_int8(matrix: Floats, input_scale: Floats, step: float | None) -> Q
     # Bounding each pair's sum prevents that, and costs less precision than 7-bit weights.
     pair_sums = np.add.reduceat(smoothed, range(0, smoothed.shape[1], 2), axis=1)
     reach = np.maximum(np.abs(smoothed).max(axis=1), np.abs(pair_sums).max(axis=1))
-    output_scale = reach / 127 + _TINY
+    output_scale = _away_from_earlier_rounding(smoothed, reach / 127 + _TINY)
     values = np.rint(smoothed / output_scale[:, None]).astype(np.int8)
     return QuantizedMatrix(values, output_scale, input_scale, step)
+
+
+def _away_from_earlier_rounding(matrix: Floats, steps: Floats) -> Floats:
+    """Widen the rows' steps if the weights lie close to their multiples.
+
+    Weights that were restored from int8 do, and fine-tuning moves most by less than half a step.
+    Rounding by the same steps would put them back where they were, and so undo the training.
+    """
+
+    def alignment(stretch: float) -> float:
+        phases = 2 * np.pi * matrix / (stretch * steps[:, None])
+        return max(abs(float(np.cos(phases).mean())), _CHANCE_ALIGNMENT)
+
+    return np.asarray(steps * min(_STRETCHES, key=alignment), np.float32)
 
 
 def _round_to_int16(matrix: Floats, input_scale: Floats) -> QuantizedMatrix:
