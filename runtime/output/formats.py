@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kse_edge.runtime.compat import Self
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.escaping import as_json, as_line
-from kse_edge.runtime.output.results import sentence_objects
+from kse_edge.runtime.output.results import entry_object, sentence_objects
 from kse_edge.runtime.ranking.results import KeySentence, Ranking
 from kse_edge.runtime.records.entry import Entry
 from kse_edge.runtime.splitting import unwrap
@@ -91,9 +91,7 @@ def _report(title: str, is_corpus: bool) -> Format:
 
 
 def _json(result: Result) -> str:
-    entry = result.entry
-    record = {} if entry.line is None else {"line": entry.line, "fields": entry.fields}
-    return as_json({"source": entry.source, **record, "sentences": sentence_objects(result.chosen)})
+    return as_json(entry_object(result.entry, sentences=sentence_objects(result.chosen)))
 
 
 def _lines(result: Result, prefix: str = "") -> str:

@@ -3,6 +3,13 @@
 from collections.abc import Iterable
 
 from kse_edge.runtime.ranking.results import KeySentence
+from kse_edge.runtime.records.entry import Entry
+
+
+def entry_object(entry: Entry, **outcome: object) -> dict[str, object]:
+    """Where a document came from, and then its `sentences` or its `error`."""
+    record = {} if entry.line is None else {"line": entry.line, "fields": entry.fields}
+    return {"source": entry.source, **record, **outcome}
 
 
 def sentence_objects(sentences: Iterable[KeySentence]) -> list[dict[str, object]]:

@@ -2,7 +2,7 @@
 
 from kse_edge.runtime.options import Options
 from kse_edge.runtime.output.escaping import as_json
-from kse_edge.runtime.output.results import sentence_objects
+from kse_edge.runtime.output.results import entry_object, sentence_objects
 from kse_edge.runtime.records.entry import Entry
 from kse_edge.runtime.server.jobs import Job, Outcome
 
@@ -13,11 +13,6 @@ def write_json(job: Job, outcomes: list[Outcome]) -> bytes:
 
 
 def _result(entry: Entry, outcome: Outcome, options: Options) -> dict[str, object]:
-    record = {} if entry.line is None else {"line": entry.line, "fields": entry.fields}
     if isinstance(outcome, str):
-        return {"source": entry.source, **record, "error": outcome}
-    return {
-        "source": entry.source,
-        **record,
-        "sentences": sentence_objects(outcome.select(options)),
-    }
+        return entry_object(entry, error=outcome)
+    return entry_object(entry, sentences=sentence_objects(outcome.select(options)))

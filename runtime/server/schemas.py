@@ -25,7 +25,7 @@ class _Asked(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     top_k: int | None = Field(
-        None, ge=1, description="Left out: 3, unless another budget is given. null: no limit."
+        None, ge=1, description="Left out: 3, unless another limit is given. null: no limit."
     )
     max_chars: int | None = Field(None, ge=1, description="The most characters in all.")
     ratio: float | None = Field(None, gt=0, le=1, description="The share of the sentences.")
@@ -51,7 +51,7 @@ class _Texts(BaseModel):
 
 
 class ExtractRequest(_Asked, _Texts):
-    """Give `text` or `texts`. Every budget that is given holds."""
+    """Give `text` or `texts`. If several limits are given, the result stays within all."""
 
     @model_validator(mode="after")
     def _check_one_source(self) -> Self:

@@ -1,6 +1,6 @@
 // Send a text or a file, and follow the server's lines of JSON until the report arrives.
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(words) {
     super(words.en);
     this.words = words;
