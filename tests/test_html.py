@@ -179,6 +179,11 @@ def test_the_cover_lines_of_a_long_document_are_context(copies, kinds):
     assert [kind for kind, *_ in blocks(cover + BODY * copies, ".html")[:4]] == kinds
 
 
+def test_a_note_in_brackets_is_not_a_covers_title():
+    cover = "<p>某某轮渡股份有限公司<p>（本公告同时刊登于公司网站）"
+    assert [kind for kind, *_ in blocks(cover + BODY * 30, ".html")[:2]] == ["aside"] * 2
+
+
 @pytest.mark.parametrize(("numbers", "kind"), [("13379", "aside"), ("31397", "paragraph")])
 def test_lines_that_end_in_rising_numbers_are_contents(numbers, kind):
     lines = "".join(f"<p>航线运营情况{number}" for number in numbers)

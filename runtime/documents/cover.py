@@ -11,6 +11,7 @@ _LEAST_PROSE = 1500  # characters, in paragraphs that end with a stop
 _WIDEST_LINE = 130
 _FEWEST_ENTRIES = 5
 _PAGE_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,])\d{1,3}$")
+_NOTE = re.compile(r"[(（][^()（）]*[)）]")  # on the line above it, and so no title
 _SIGN_OF_A_SENTENCE = re.compile(r"[，。；]|[a-z]{3}[,.;] [A-Za-z]+ [a-z]|[:：]$")
 
 
@@ -27,7 +28,7 @@ def with_cover(document: Document) -> Document:
         return document
     for index, text in texts.items():
         if not _is_cover_line(text):
-            if index - 1 in texts:
+            if index - 1 in texts and not _NOTE.fullmatch(texts[index - 1]):
                 blocks[index - 1] = Block(*blocks[index - 1][:2], "heading", 1)
             break
         blocks[index] = Block(*blocks[index][:2], "aside")
