@@ -32,7 +32,7 @@ _CAUSES = {
     "^no record can be read|no records": Words(
         "This table has no rows that can be read.", "这个表格里没有能读取的数据行。"
     ),
-    r"cell\(s\), not|valid JSON|JSON object": Words(
+    r"cell\(s\), not|quoted cell|valid JSON|JSON object": Words(
         "This row is not in the right format. Check its commas and quotation marks.",
         "这一行的格式不对，请检查其中的逗号和引号。",
     ),
