@@ -11,7 +11,7 @@ _LEAST_PROSE = 1500  # characters, in paragraphs that end with a stop
 _WIDEST_LINE = 130
 _FEWEST_ENTRIES = 5
 _PAGE_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,])\d{1,3}$")
-_NOTE = re.compile(r"[(（][^()（）]*[)）]")  # on the line above it, and so no title
+_NOTE = re.compile(r"[(（][^()（）]*[)）]")  # it explains the line above, and is no title
 _SIGN_OF_A_SENTENCE = re.compile(r"[，。；]|[a-z]{3}[,.;] [A-Za-z]+ [a-z]|[:：]$")
 
 

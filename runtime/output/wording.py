@@ -70,6 +70,10 @@ _CAUSES = {
         "This file is damaged or incomplete. Open it, and save it again.",
         "文件已损坏或不完整。请打开后重新保存。",
     ),
+    "--encoding": Words(
+        "Some characters cannot be read. Save the file again as UTF-8.",
+        "有些字符无法识别。请把文件另存为 UTF-8 编码。",
+    ),
     "(?i)split (?:it|them)|(?:more|larger) than|characters or more": Words(
         "This document is too long to read at once. Split it into parts.",
         "文档太长，无法一次读完。请分成几份再试。",
