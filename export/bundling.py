@@ -33,6 +33,7 @@ class Exported:
     precision: Precision
     difference: float | None  # None for graphs that came without weights to compare with
     int8_fault: str | None = None  # if int8 was tried first, and failed
+    agreement: float | None = None  # the share of pairs of candidates in transformers' order
 
 
 def export_bundle(
@@ -101,7 +102,8 @@ def _export(
         comparison = compare(
             check, bundle_log_probs(stage, check, torch.get_num_threads()), expected
         )
-        return Exported(layout, precision, comparison.largest), comparison.fault(precision)
+        exported = Exported(layout, precision, comparison.largest, agreement=comparison.agreement)
+        return exported, comparison.fault(precision)
 
     exported, fault = attempt(precision or ("int8" if layout == "packed" else "fp32"))
     if fault and precision is None and exported.precision == "int8":

@@ -71,6 +71,10 @@ def export(
         else f"scores within {exported.difference:.2g} of transformers"
     )
     typer.echo(f"Wrote {out}: {exported.layout}, {exported.precision}, {agreement}.")
+    if exported.precision == "int8":
+        typer.echo(
+            f"It ranks {exported.agreement:.1%} of pairs of candidates as transformers does."
+        )
 
 
 def restore(

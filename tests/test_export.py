@@ -190,7 +190,8 @@ def test_a_mistyped_path_is_not_taken_for_a_hub_id(tmp_path):
 
 def test_options_override_the_checkpoints_settings(checkpoint_of, tmp_path):
     options = ["--decoder-prompt", "", "--formula", "probability", "--position-weight", 1]
-    run("export", checkpoint_of("1.0"), tmp_path / "out", *options)
+    result = run("export", checkpoint_of("1.0"), tmp_path / "out", *options)
+    assert "% of pairs of candidates as transformers does" in result.stdout
     manifest = Manifest.read(tmp_path / "out")
     assert manifest.template.decoder_prefix == [0]
     assert manifest.settings == Settings(
