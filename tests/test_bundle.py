@@ -1,23 +1,16 @@
-"""Finding, checking and opening bundles, and choosing where they run."""
+"""Finding, checking and opening bundles."""
 
 import json
-import os
 import shutil
 
 import numpy as np
-import onnx
 import pytest
-from onnx import numpy_helper
 
 from kse_edge import Extractor
-from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.runtime.bundle.locating import DEFAULT_BUNDLE, names_hub_repository
-from kse_edge.runtime.engine import cuda, packed
-from kse_edge.runtime.engine.cpus import usable_cores
-from kse_edge.runtime.engine.ort import onnxruntime
+from kse_edge.runtime.engine import packed
 
 TEXT = "社区食堂下周一开业。六十岁以上的老人用餐打八折。午餐从十一点供应到一点。"
-HAS_CUDA_BUILD = cuda.CUDA_PROVIDER in onnxruntime.get_available_providers()
 
 
 @pytest.fixture
@@ -36,12 +29,15 @@ def test_the_default_bundle_is_small_and_holds_its_weights_once():
     assert sum(sizes[:-1]) < 1_500_000
 
 
+@pytest.mark.full
 def test_no_pair_of_int8_weights_can_saturate_without_vnni():
+    import onnx
+
     checked = 0
     for file in packed.graph_files("int8", "cpu"):
         for tensor in onnx.load(DEFAULT_BUNDLE / file).graph.initializer:
             if tensor.data_type == onnx.TensorProto.INT8:
-                values = numpy_helper.to_array(tensor).astype(int)
+                values = onnx.numpy_helper.to_array(tensor).astype(int)
                 by_input = values.T if tensor.name.startswith("shared") else values
                 assert 255 * np.abs(by_input[::2] + by_input[1::2]).max() < 2**15
                 checked += 1
@@ -90,15 +86,27 @@ def test_a_mistyped_path_is_not_a_hub_id(tmp_path, monkeypatch):
     assert not any(map(names_hub_repository, ["bundles/typo", "./a/b", "/a/b", "a/b/c", "a"]))
 
 
-def test_a_bundle_of_symbolic_links_opens_as_in_the_hub_cache(tmp_path):
+@pytest.fixture
+def snapshot(tmp_path):
+    """A bundle of symbolic links, as in the hub's cache."""
     blobs, snapshot = tmp_path / "blobs", tmp_path / "snapshots" / "main"
     blobs.mkdir()
     snapshot.mkdir(parents=True)
     for number, path in enumerate(DEFAULT_BUNDLE.iterdir()):
         shutil.copy(path, blobs / str(number))
         (snapshot / path.name).symlink_to(f"../../blobs/{number}")
+    return snapshot
+
+
+def test_a_bundle_of_symbolic_links_opens(snapshot):
     expected = Extractor.load(threads=1).extract(TEXT)
     assert Extractor.load(snapshot, threads=1).extract(TEXT) == expected
+
+
+@pytest.mark.full
+def test_a_bundle_of_symbolic_links_is_restored(snapshot):
+    from kse_edge.export.checkpoint import load_checkpoint
+
     assert load_checkpoint(snapshot).model.shared.weight.equal(
         load_checkpoint(None).model.shared.weight
     )
@@ -108,65 +116,3 @@ def test_a_loaded_extractor_outlives_its_bundle(bundle):
     extractor = Extractor.load(bundle, threads=2)
     shutil.rmtree(bundle)
     assert list(extractor.extract_many([TEXT] * 100)) == [extractor.extract(TEXT)] * 100
-
-
-def test_the_cuda_graphs_agree_with_the_cpu_graphs(monkeypatch):
-    """On the CPU provider, so that it holds on any machine."""
-    candidates = ["社区食堂开业", "老人用餐打八折", "Lunch is served at eleven."]
-    expected = Extractor.load(threads=1).score(TEXT, candidates)
-    files = packed.graph_files("int8", "cuda")
-    monkeypatch.setattr(packed, "graph_files", lambda precision, device: files)
-    actual = Extractor.load(threads=1).score(TEXT, candidates)
-    assert 0 < np.abs(actual - expected).max() < 0.1
-
-
-def test_on_a_gpu_cuda_agrees_with_the_cpu():
-    extractor = Extractor.load(provider="auto", novelty_weight=0)
-    if extractor.provider != "cuda":
-        pytest.skip("needs a GPU")
-    texts = [TEXT, TEXT * 40, TEXT[:10]]
-    for ours, theirs in zip(
-        extractor.extract_many(texts, None, order="document"),
-        Extractor.load(novelty_weight=0).extract_many(texts, None, order="document"),
-        strict=True,
-    ):
-        np.testing.assert_allclose([s.score for s in ours], [s.score for s in theirs], atol=0.2)
-
-
-@pytest.mark.skipif(HAS_CUDA_BUILD, reason="needs the CPU build of onnxruntime")
-def test_explicit_cuda_never_falls_back(monkeypatch):
-    assert Extractor.load(provider="auto").provider == "cpu"
-    monkeypatch.setattr(cuda, "_is_installed", lambda name: False)
-    with pytest.raises(OSError, match="onnxruntime-gpu is not installed"):
-        Extractor.load(provider="cuda")
-    monkeypatch.setattr(cuda, "_is_installed", lambda name: True)
-    with pytest.raises(OSError, match=r"hides onnxruntime-gpu.*--force-reinstall"):
-        Extractor.load(provider="cuda")
-
-
-@pytest.mark.skipif(HAS_CUDA_BUILD, reason="needs the CPU build of onnxruntime")
-@pytest.mark.filterwarnings("ignore:Specified provider")
-def test_a_session_that_lands_on_the_cpu_is_refused(monkeypatch):
-    monkeypatch.setattr(cuda, "prepare_cuda", lambda: None)
-    with pytest.raises(OSError, match="could not start on the GPU"):
-        Extractor.load(provider="cuda")
-
-
-@pytest.mark.parametrize(
-    ("groups", "files", "expected"),
-    [
-        ("0::/", {"cpu.max": "max 100000"}, 16),
-        ("0::/", {"cpu.max": "250000 100000"}, 2),
-        ("0::/", {"cpu.max": "50000 100000"}, 1),
-        ("0::/pod/app", {"pod/cpu.max": "300000 100000", "pod/app/cpu.max": "max 100000"}, 3),
-        ("3:cpu:/docker/a", {"cpu/cpu.cfs_quota_us": "400", "cpu/cpu.cfs_period_us": "100"}, 4),
-        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 16),
-    ],
-)
-def test_default_threads_respect_a_quota(groups, files, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(16), raising=False)
-    contents = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    for name, text in (contents | {"proc/self/cgroup": groups}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert usable_cores(tmp_path) == expected

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from kse_edge.runtime.arrays import Floats
-from kse_edge.runtime.bundle.manifest import Manifest
+from kse_edge.runtime.bundle.manifest import Manifest, Template
 from kse_edge.runtime.engine.packed import PackedModel
 from kse_edge.runtime.engine.sessions import Device
 from kse_edge.runtime.engine.standard import StandardModel
@@ -19,4 +19,18 @@ class Model(Protocol):
 
 def open_model(folder: Path, manifest: Manifest, device: Device, threads: int) -> Model:
     layout = PackedModel if manifest.layout == "packed" else StandardModel
-    return layout(folder, manifest, device, threads)
+    model = layout(folder, manifest, device, threads)
+    if device == "cuda":
+        _try_first_run(model, manifest.template)
+    return model
+
+
+def _try_first_run(model: Model, template: Template) -> None:
+    """A session opens even without cuDNN or code for this GPU, and fails only when it runs."""
+    from kse_edge.runtime.engine.cuda import load_failure
+
+    text = [template.separator] * 2
+    try:
+        model.log_probs([Window(template.encoder_prefix + text + template.encoder_suffix, [text])])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise load_failure(error) from error

@@ -88,6 +88,7 @@ def _open_on_cuda(path: Path, options: Any) -> Any:
     from kse_edge.runtime.engine import cuda
 
     cuda.prepare_cuda()
+    options.log_severity_level = 4  # a failed run raises its error, and need not print it too
     try:
         session = _create_session(path, options, (cuda.CUDA_PROVIDER, cuda.CUDA_OPTIONS))
     except Exception as error:  # onnxruntime's errors share no narrower base
