@@ -64,6 +64,13 @@ def test_a_larger_model_gets_smaller_runs_on_a_gpu(tmp_path):
     assert 256 < large.max_rows < small.max_rows / 2 < 5_000
 
 
+def test_windows_of_unlike_length_score_together_as_they_do_alone():
+    model, preparer = library().model, library().preparer
+    windows = [preparer.prepare(NOTICE[:length]).windows[0] for length in (8, 20, 40)]
+    for together, window in zip(model.log_probs(windows), windows, strict=True):
+        np.testing.assert_array_equal(together, model.log_probs([window])[0])
+
+
 def test_the_division_changes_no_score():
     candidates = ["馆", "开放", NOTICE] * 30
     whole = Extractor.load(threads=1)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.bundle.manifest import Manifest
 from kse_edge.runtime.compat import Self
+from kse_edge.runtime.engine.ort import VERSION
 from kse_edge.runtime.engine.sessions import Device
 from kse_edge.runtime.tokens.windows import Window
 
@@ -50,11 +51,14 @@ class Batcher:
     max_tokens: int  # of the encoder
     max_rows: int  # of the decoder
     prompt_rows: int
+    windows_may_share: bool = True
 
     @classmethod
     def of(cls, folder: Path, manifest: Manifest, device: Device) -> Self:
         limits = (_CPU_TOKENS, _CPU_ROWS) if device == "cpu" else _gpu_limits(folder, manifest)
-        return cls(*limits, len(manifest.template.decoder_prefix))
+        # Older releases of onnxruntime apply one window's padding mask to another in the same run.
+        windows_may_share = VERSION >= (1, 21, 1)
+        return cls(*limits, len(manifest.template.decoder_prefix), windows_may_share)
 
     def batches(self, by_length: Sequence[Window]) -> Iterator[list[Window]]:
         """Neighbours that fit one run. A window that does not fit goes alone."""
@@ -62,7 +66,7 @@ class Batcher:
         size = _Size()
         for window in by_length:
             size = size.plus(window)
-            if batch and not self._fits(size):
+            if batch and not (self.windows_may_share and self._fits(size)):
                 yield batch
                 batch, size = [], _Size().plus(window)
             batch.append(window)
