@@ -2,10 +2,22 @@
 
     python examples/ray_corpus.py corpus.jsonl results/
 
-The nodes must share both paths. Rows come back in any order: join them by `id`.
+The nodes must share both paths, and `results/` must be new or empty. Rows come back in any order:
+join them by `id`.
+
+kse-edge contacts no other host, but by default Ray does: it sends usage statistics, and asks the
+clouds' metadata addresses where it runs, even with the statistics off. To stop both, start it so:
+
+    test -e ~/ray_bootstrap_config.yaml || echo '{}' > ~/ray_bootstrap_config.yaml
+    export RAY_USAGE_STATS_ENABLED=0
+    export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0  # for one machine, of any system: loopback only
+    ray start --head
+
+On several machines, leave out the third line and give each node its `--node-ip-address`.
 """
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -27,6 +39,9 @@ class KeySentences:
 
 if __name__ == "__main__":
     corpus, results = sys.argv[1:]
+    # Ray would add a second copy of every row, and its "overwrite" deletes all that a folder holds.
+    if any(Path(results).glob("*")):
+        sys.exit(f"{results} is not empty. Remove it, or name a new folder.")
     ray.init(address="auto")
     # One core is left for reading and writing.
     actors = ray.data.ActorPoolStrategy(size=max(1, int(ray.cluster_resources()["CPU"]) - 1))

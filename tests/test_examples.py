@@ -1,4 +1,3 @@
-import importlib.util
 import json
 import os
 import runpy
@@ -18,6 +17,8 @@ address = started.address_info["gcs_address"]
 assert address.startswith("127.0.0.1:"), address
 os.environ["RAY_ADDRESS"] = address
 subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+again = subprocess.run([sys.executable, *sys.argv[1:]], capture_output=True, text=True)
+assert again.returncode == 1 and "is not empty" in again.stderr, again
 """
 
 
@@ -49,9 +50,10 @@ def test_shrink_passages(tmp_path):
     assert "南岸轮渡将于下月底停航" in "".join(lines)
 
 
-def test_ray_corpus(tmp_path):
-    if not importlib.util.find_spec("ray"):
-        pytest.skip("needs ray[data]")
+@pytest.mark.full
+def test_ray_corpus(tmp_path, pytestconfig):
+    if not pytestconfig.getoption("ray"):
+        pytest.skip("starts Ray: install ray[data], and pass --ray")
     records = [{"id": n, "text": text} for n, text in enumerate([NOTICE, None, SENTENCES[0]])]
     corpus, results = write_jsonl(tmp_path / "corpus.jsonl", records), tmp_path / "results"
     # Without this file, Ray asks the clouds' metadata services where it runs, statistics or not.
