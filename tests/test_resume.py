@@ -2,7 +2,6 @@ import fcntl
 import json
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,19 @@ from kse_edge.runtime.corpus import destinations
 from kse_edge.runtime.corpus.journal import Journal, journal_name
 
 OUTPUT = Path("out.jsonl")
+KILLED_AT_FIFTH_JOURNAL = """
+import itertools, os, signal
+from kse_edge.cli import main
+from kse_edge.runtime.corpus import destinations, journal
+
+def write(*arguments, write=journal.Journal.write, calls=itertools.count(1)):
+    if next(calls) == 5:
+        os.kill(os.getpid(), signal.SIGKILL)
+    write(*arguments)
+
+journal.Journal.write, destinations.SAVE_SECONDS = write, -1
+main()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -42,16 +54,9 @@ def interrupt_at_journal(number, *arguments):
 
 
 def test_a_killed_run_resumes_to_the_output_of_an_unbroken_one():
-    write_corpus(60, NOTICE)
-    code = (
-        "from kse_edge.runtime.corpus import destinations; destinations.SAVE_SECONDS = 0;"
-        "from kse_edge.cli import main; main()"
-    )
-    command = [COMMAND[0], "-c", code, "extract", "c.jsonl", "-o", OUTPUT, "--threads", "1"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
-        while run.poll() is None and not (OUTPUT.exists() and OUTPUT.read_bytes().count(b"\n") > 2):
-            time.sleep(0.001)
-        run.kill()
+    write_corpus(8, NOTICE)
+    arguments = ["extract", "c.jsonl", "-o", OUTPUT, "--threads", "1"]
+    run = subprocess.run([COMMAND[0], "-c", KILLED_AT_FIFTH_JOURNAL, *arguments], timeout=120)
     assert run.returncode == -signal.SIGKILL
 
     resumed, unbroken = extract("c.jsonl", "-o", OUTPUT), extract("c.jsonl")

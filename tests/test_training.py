@@ -1,9 +1,9 @@
 """The `train` commands, end to end on tiny models."""
 
 import json
+import signal
 import subprocess
 import sys
-import time
 from itertools import product
 
 import pytest
@@ -23,6 +23,20 @@ OPTIONS = {
     "contrastive": ["--positives", "esimcse"],
     "pretrain": SMALL_MODEL,
 }
+KILLED_AT_STEP_4 = """
+import functools, os, signal
+from kse_edge.cli import main
+from kse_edge.export.training import job, loop
+
+def update(trainer, *rest, update=loop._Trainer.update):
+    if trainer.step == 4:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return update(trainer, *rest)
+
+loop._Trainer.update = update
+job.StateFile = functools.partial(job.StateFile, interval_seconds=0)
+main()
+"""
 
 
 def text_about(place, thing):
@@ -112,14 +126,11 @@ def test_a_resumed_run_equals_an_unbroken_one(objective, command, tmp_path):
 
 
 def test_a_killed_process_resumes(command, tmp_path):
-    arguments = command("pretrain", tmp_path / "killed", "--steps", 40)
-    program = [sys.executable, "-c", "from kse_edge.cli import main; main()"]
-    with subprocess.Popen([*program, *map(str, arguments)]) as process:
-        while process.poll() is None and not (tmp_path / "killed.resume").exists():
-            time.sleep(0.005)
-        process.kill()
-    assert "Resuming at step" in run(arguments).stderr
-    run(command("pretrain", tmp_path / "unbroken", "--steps", 40))
+    arguments = command("pretrain", tmp_path / "killed")
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_STEP_4, *map(str, arguments)])
+    assert killed.returncode == -signal.SIGKILL
+    assert "Resuming at step 4 of 6" in run(arguments).stderr
+    run(command("pretrain", tmp_path / "unbroken"))
     assert contents(tmp_path / "killed") == contents(tmp_path / "unbroken")
 
 
