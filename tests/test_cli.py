@@ -32,10 +32,12 @@ def notice(tmp_path, monkeypatch):
 
 def on_terminal(*arguments):
     """The exit status, and all that a terminal of 80 columns receives."""
+    import fcntl
+    import struct
     import termios
 
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     shown = b""
     with subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs) as p:
         os.close(theirs)

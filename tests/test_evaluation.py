@@ -250,6 +250,7 @@ def tiny_bert(tmp_path):
     return str(tmp_path)
 
 
+@pytest.mark.full
 def test_every_baseline_ranks_all_sentences_of_a_long_text(baselines, tiny_bert):
     training = [Pair(f"第{n}天，{text}", summary) for n in range(3) for text, summary in PAIRS]
     builder = baselines.Builder(tiny_bert, training, seed=0)
@@ -259,6 +260,7 @@ def test_every_baseline_ranks_all_sentences_of_a_long_text(baselines, tiny_bert)
         assert sorted(ranking) == sorted(long.text.split("。")[:-1]), baseline
 
 
+@pytest.mark.full
 def test_the_textrank4zh_wrapper_ranks_as_the_library_does(baselines):
     ranker = baselines.Builder("", [], seed=0).build(baselines.Baseline.TEXTRANK4ZH)
     text = "公路塌方。天气晴朗。工人抢修公路。工人吃了午饭。"

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import lxml.html
+import pytest
 from browsing import (
     FAR_QUESTION,
     FAR_TEXT,
@@ -86,6 +87,7 @@ def test_a_corpus_is_one_page_in_which_text_stays_text(tmp_path):
     assert {href.removeprefix("#") for href in page.xpath("//@href")} <= set(ids)
 
 
+@pytest.mark.full
 def test_a_folders_report_in_a_browser(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("memos").mkdir()
