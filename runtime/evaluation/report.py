@@ -59,8 +59,9 @@ def as_json(results: Iterable[Result]) -> str:
 
 
 def with_interval(estimate: Estimate) -> str:
-    low, high = estimate.interval
-    return f"{estimate.value:z.1f} [{low:z.1f}, {high:z.1f}]"
+    # Adding zero turns -0.0 into 0.0.
+    value, low, high = (round(each, 1) + 0.0 for each in (estimate.value, *estimate.interval))
+    return f"{value:.1f} [{low:.1f}, {high:.1f}]"
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
