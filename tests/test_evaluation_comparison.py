@@ -41,6 +41,7 @@ def results(output):
     return json.loads(output)["results"]
 
 
+@pytest.mark.full
 def test_every_measure_has_both_models_and_their_difference(evaluate):
     both = results(evaluate("--model", OTHER, "--model", "default", "--format", "json"))
     alone = results(evaluate("--model", OTHER, "--format", "json"))

@@ -177,6 +177,7 @@ def test_a_score_does_not_depend_on_its_batch(extractor):
     np.testing.assert_allclose(extractor.score(ARTICLE, candidates), alone, atol=1e-5)
 
 
+@pytest.mark.full
 def test_score_takes_the_best_window(extractor):
     candidate = ["西堤决口，沿岸居民须立即转移。"]
     windows = extractor.preparer.pair(LONG + candidate[0] + LONG, candidate)
@@ -232,6 +233,7 @@ def test_a_refused_text_does_not_stop_the_rest(extractor):
     assert (first[0].text, type(error), last[0].text) == ("开会。", TypeError, "散会。")
 
 
+@pytest.mark.full
 def test_threads_may_share_an_extractor(extractor):
     texts = [*PARAGRAPHS, ARTICLE] * 5
     with ThreadPoolExecutor(6) as pool:

@@ -100,6 +100,7 @@ def test_scores_fall_with_rank(extractor):
     assert scores == sorted(scores, reverse=True)
 
 
+@pytest.mark.full
 def test_a_template_does_not_crowd_out_a_late_sentence(extractor):
     log = [f"第{n}号泵站今天运转正常，值班员按时抄了表，并且锁好了大门。" for n in range(700)]
     alarm = "西堤决口，沿岸居民须立即转移。"

@@ -22,6 +22,7 @@ def test_a_version_1_bundle_ranks_as_it_did(unit):
     assert [each.score for each in now] == pytest.approx([each[2] for each in then[unit]], abs=1e-3)
 
 
+@pytest.mark.full
 def test_a_version_1_training_state_resumes(tmp_path):
     shutil.copy(RELEASED / "state-1.resume", tmp_path / "tuned.resume")
     files = [RELEASED / "pairs.jsonl", "--from", RELEASED / "bundle-1", "--out", tmp_path / "tuned"]

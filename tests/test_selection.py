@@ -71,6 +71,7 @@ def test_a_bad_limit_is_named(options):
         library().extract("产量提高了三成。", **options)
 
 
+@pytest.mark.full
 def test_progress_is_reported_and_can_stop_the_work():
     text = "".join(f"第{number}号泵站今天运转正常，值班员按时抄了表。" for number in range(1000))
     shares = []

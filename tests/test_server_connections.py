@@ -32,6 +32,7 @@ def is_closed(connection):
 
 
 @pytest.mark.parametrize("open_files", [(1024, 1024), (256, 4096)])
+@pytest.mark.full
 def test_a_crowd_of_stalled_connections_leaves_room(open_files):
     allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= ceiling < 4096:
@@ -67,6 +68,7 @@ def test_idle_connections_are_closed():
 
 
 @pytest.mark.parametrize("trailing", [b"", b"\r\n"])
+@pytest.mark.full
 def test_work_stops_when_its_client_leaves(trailing):
     body = json.dumps({"text": LONG_TEXT * 60}, ensure_ascii=False).encode()
     with serving() as server:

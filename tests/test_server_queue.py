@@ -111,6 +111,7 @@ def step_sizes(monkeypatch, texts, tokens_a_second):
 
 
 @pytest.mark.parametrize("speed", [500, 4000])
+@pytest.mark.full
 def test_steps_follow_the_models_speed(monkeypatch, speed):
     assert step_sizes(monkeypatch, [LONG_TEXT], speed)[-1] == pytest.approx(0.3 * speed, abs=5)
 
