@@ -56,8 +56,8 @@ class Graph:
         options.enable_mem_pattern = False
         # Workers spin inside a run only, so that the two graphs' pools never fight for cores.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        _share_one_arena(os.getpid())
-        options.add_session_config_entry("session.use_env_allocators", "1")
+        if _share_one_arena(os.getpid()):
+            options.add_session_config_entry("session.use_env_allocators", "1")
         if self._device == "cuda":
             return _open_on_cuda(self._path, options)
         return _create_session(self._path, options, "CPUExecutionProvider")
@@ -70,14 +70,18 @@ class Graph:
 
 
 @functools.cache
-def _share_one_arena(process: int) -> None:
+def _share_one_arena(process: int) -> bool:
     """An arena keeps its peak size, and one for each graph would add their peaks up.
 
     A forked child gets a new one, since a parent's thread may have held the old one's lock.
     """
     kind = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
     memory = onnxruntime.OrtMemoryInfo("Cpu", kind, 0, onnxruntime.OrtMemType.DEFAULT)
-    onnxruntime.create_and_register_allocator(memory, None)
+    try:
+        onnxruntime.create_and_register_allocator(memory, None)
+    except RuntimeError:  # older releases cannot replace one, so each graph then keeps its own
+        return False
+    return True
 
 
 def _create_session(path: Path, options: Any, provider: str | tuple[str, Any]) -> Any:
