@@ -176,6 +176,33 @@ def pretrain(
 
 
 @train_app.command()
+def shrink(
+    data: Data,
+    out: Out,
+    width: Annotated[int, typer.Option(help="The neurons to keep in each feed-forward layer.")],
+    start: Start = None,
+    text_field: TextField = "text",
+    summary_field: SummaryField = "summary",
+    encoding: Encoding = None,
+) -> None:
+    """Make a T5 smaller and faster, keeping its scores on a few hundred of your examples."""
+    with requires_extra("export", "Training"):
+        from kse_edge.export.checkpoint import load_checkpoint
+        from kse_edge.export.staging import staged_folder
+        from kse_edge.export.training import shrink
+        from kse_edge.export.training.data import Dataset, read_sources
+        from kse_edge.export.training.rank.lessons import as_lessons
+    from kse_edge.runtime.records.pairs import read_examples
+
+    sources = read_sources(data, text_field, summary_field, encoding, read_examples)
+    lessons = as_lessons(Dataset(sources, [])).epoch(0, 0)[: shrink.MAX_EXAMPLES]
+    with staged_folder(out) as folder:
+        checkpoint = load_checkpoint(start)
+        shrink.shrink(checkpoint, lessons, width)
+        checkpoint.save(folder)
+
+
+@train_app.command()
 def blend(
     tuned: Annotated[str, typer.Argument(help="A fine-tuned checkpoint.")],
     out: Out,

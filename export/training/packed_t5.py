@@ -110,11 +110,11 @@ def _attend(attention: Any, *inputs: Tensor, bias: Tensor) -> Tensor:
     query, key, value = (
         each.view(*each.shape[:2], attention.n_heads, -1).transpose(1, 2) for each in inputs
     )
-    dropout = attention.dropout if attention.training else 0.0
+    # A CPU would spend longer on drawing these masks than on the attention.
+    dropout = attention.dropout if attention.training and not query.is_cpu else 0.0
     if query.is_cpu and query.dtype == torch.bfloat16:
         # In this one case plain products beat the fused kernel, on short rows several times over.
-        weights = (query @ key.mT).add_(bias).softmax(-1)
-        mixed = functional.dropout(weights, dropout) @ value
+        mixed = (query @ key.mT).add_(bias).softmax(-1) @ value
     else:
         mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=1.0)
     return mixed.transpose(1, 2).flatten(2)

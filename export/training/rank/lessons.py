@@ -10,9 +10,9 @@ from kse_edge.runtime.records.labelled import Labelled, Question
 from kse_edge.runtime.records.pairs import Pair
 
 # About a window of the default model, in Chinese or in English.
-_WINDOW_BYTES = 2000
+_WINDOW_BYTES = 1000
 # A document gives all its windows up to this many, and then the root of this times their number.
-_WHOLE_WINDOWS = 4
+_WHOLE_WINDOWS = 8
 
 Made = TypeVar("Made")
 
