@@ -8,6 +8,10 @@ from onnx import TensorProto, numpy_helper
 from kse_edge.export.packed.builder import GraphBuilder
 from kse_edge.export.packed.quantization import QuantizedMatrix
 from kse_edge.export.packed.t5 import EMBEDDING, T5Weights
+from kse_edge.runtime.arrays import Ints
+
+# Some of a matrix's outputs, or all.
+Outputs = range | Ints | None
 
 _ZERO_POINT = np.uint8(128)
 
@@ -28,13 +32,13 @@ class FloatArithmetic:
     def embed(self, ids: str) -> str:
         return self.graph("Gather", self.parameter(EMBEDDING), ids)
 
-    def norm(self, rows: str, name: str, reader: str, factor: float = 1.0) -> str:
+    def norm(self, rows: str, name: str, reader: str | None, factor: float = 1.0) -> str:
         gain = self._scaled_for(reader, self.graph("Mul", self.parameter(name), factor))
         epsilon = self.weights.config.layer_norm_epsilon
         return self.graph("SimplifiedLayerNormalization", rows, gain, axis=-1, epsilon=epsilon)
 
     def linear(
-        self, rows: str, name: str, reader: str | None = None, outputs: range | None = None
+        self, rows: str, name: str, reader: str | None = None, outputs: Outputs = None
     ) -> str:
         matrix = self.graph("Transpose", self._slice(self.parameter(name), outputs))
         return self.graph("MatMul", rows, matrix)
@@ -42,9 +46,11 @@ class FloatArithmetic:
     def _scaled_for(self, reader: str | None, gain: str) -> str:
         return gain
 
-    def _slice(self, tensor: str, outputs: range | None, axis: int = 0) -> str:
+    def _slice(self, tensor: str, outputs: Outputs, axis: int = 0) -> str:
         if outputs is None:
             return tensor
+        if not isinstance(outputs, range):
+            return self.graph("Gather", tensor, outputs, axis=axis)
         return self.graph("Slice", tensor, [outputs.start], [outputs.stop], [axis])
 
 
@@ -64,7 +70,7 @@ class DequantizedArithmetic(FloatArithmetic):
         return graph("Mul", graph("Mul", rows, token_scale), self._input_scale(EMBEDDING))
 
     def linear(
-        self, rows: str, name: str, reader: str | None = None, outputs: range | None = None
+        self, rows: str, name: str, reader: str | None = None, outputs: Outputs = None
     ) -> str:
         scale = self._scaled_for(reader, self._slice(self._output_scale(name), outputs))
         # Only the embedding is stored as [outputs, inputs], for the sake of its look-ups.

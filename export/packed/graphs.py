@@ -6,11 +6,11 @@ import numpy as np
 from onnx import TensorProto
 
 from kse_edge.export.packed.arithmetic import FloatArithmetic
-from kse_edge.export.packed.builder import GraphBuilder
+from kse_edge.export.packed.head import target_log_probs
+from kse_edge.export.packed.normaliser import VocabularySample
 from kse_edge.export.packed.t5 import ACTIVATIONS, norm_of, position_table, sublayer
 from kse_edge.runtime.engine.packing import MASKED
 
-_VOCABULARY_SLICE = 4096
 _PADDING_SHAPE = ("windows", 1, 1, "length")
 
 
@@ -42,7 +42,9 @@ def build_encoder(ops: FloatArithmetic, max_length: int) -> None:
             graph.output(output, _memory_shape(ops), by_head)
 
 
-def build_decoder(ops: FloatArithmetic, max_length: int) -> None:
+def build_decoder(
+    ops: FloatArithmetic, max_length: int, sample: VocabularySample | None
+) -> None:
     """Returns the targets' log-probabilities, so that logits never leave the device."""
     graph, weights = ops.graph, ops.weights
     input_ids, candidate_rows, candidate_slots, window_rows, window_slots, targets = (
@@ -77,36 +79,7 @@ def build_decoder(ops: FloatArithmetic, max_length: int) -> None:
 
         hidden = _feed_forward(ops, sublayer("decoder", block, "DenseReluDense"), hidden)
 
-    state = ops.norm(hidden, "decoder.final_layer_norm", weights.head, weights.head_scale)
-    graph.output("log_probs", ("tokens",), _target_log_probs(ops, state, targets))
-
-
-def _target_log_probs(ops: FloatArithmetic, state: str, targets: str) -> str:
-    """The log-softmax gather, a slice of the vocabulary at a time, so that logits stay small."""
-    graph, head = ops.graph, ops.weights.head
-    vocabulary = len(ops.weights[head])
-    rows, ids = (graph("Gather", targets, [column], axis=1) for column in (0, 1))
-    width = min(_VOCABULARY_SLICE, vocabulary)
-    picks, totals = [], []
-    for start in range(0, vocabulary, width):
-        outputs = range(start, min(start + width, vocabulary))
-        logits = ops.linear(state, head, outputs=outputs)
-        places = graph("Concat", rows, graph("Mod", graph("Mod", ids, width), len(outputs)), axis=1)
-        picks.append(graph("Unsqueeze", graph("GatherND", logits, places), [1]))
-        totals.append(_log_sum_exp(graph, logits))
-    picked = graph(
-        "GatherElements", graph("Concat", *picks, axis=1), graph("Div", ids, width), axis=1
-    )
-    total = graph("GatherND", _log_sum_exp(graph, graph("Concat", *totals, axis=1)), rows)
-    return graph("Reshape", graph("Sub", picked, total), [-1])
-
-
-def _log_sum_exp(graph: GraphBuilder, logits: str) -> str:
-    """[rows, 1]. onnxruntime's LogSoftmax is ten times as fast as its ReduceLogSumExp."""
-    first, normalised = (
-        graph("Slice", each, [0], [1], [1]) for each in (logits, graph("LogSoftmax", logits))
-    )
-    return graph("Sub", first, normalised)
+    graph.output("log_probs", ("tokens",), target_log_probs(ops, hidden, targets, sample))
 
 
 def _self_attention(

@@ -13,6 +13,7 @@ from kse_edge.export.packed.arithmetic import (
 from kse_edge.export.packed.builder import GraphBuilder, WeightsFile
 from kse_edge.export.packed.calibration import observe_inputs
 from kse_edge.export.packed.graphs import build_decoder, build_encoder
+from kse_edge.export.packed.normaliser import sample_vocabulary
 from kse_edge.export.packed.quantization import quantize
 from kse_edge.export.packed.t5 import T5Weights
 from kse_edge.runtime.bundle.manifest import Precision, Template
@@ -33,7 +34,9 @@ def write_packed(
     """`samples` calibrate int8."""
     weights = T5Weights(model)
     arithmetic: dict[Device, Callable[[GraphBuilder, T5Weights], FloatArithmetic]]
+    sample = None
     if precision == "int8":
+        sample = sample_vocabulary(weights, template, samples)
         matrices = quantize(weights, observe_inputs(weights, template, samples))
         arithmetic = {
             "cpu": partial(IntegerArithmetic, matrices=matrices),
@@ -41,14 +44,12 @@ def write_packed(
         }
     else:
         arithmetic = {"cpu": FloatArithmetic}
-    stacks = (
-        (build_encoder, settings.window_tokens),
-        (build_decoder, len(template.decoder_prefix) + settings.candidate_tokens),
-    )
+    decoder_length = len(template.decoder_prefix) + settings.candidate_tokens
     with (folder / WEIGHTS_FILE).open("wb") as file:
         weights_file = WeightsFile(file)
         for device, make_ops in arithmetic.items():
-            for name, (build, length) in zip(graph_files(precision, device), stacks, strict=True):
-                graph = GraphBuilder(weights_file)
-                build(make_ops(graph, weights), length)
+            encoder, decoder = GraphBuilder(weights_file), GraphBuilder(weights_file)
+            build_encoder(make_ops(encoder, weights), settings.window_tokens)
+            build_decoder(make_ops(decoder, weights), decoder_length, sample)
+            for graph, name in zip((encoder, decoder), graph_files(precision, device), strict=True):
                 graph.save(folder / name)
