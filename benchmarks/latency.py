@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from speed.asking import questions
+from speed.files import file_reading
 from speed.bench import Bench
 from speed.comparison import compare
 from speed.contention import watch_contention
@@ -35,6 +37,8 @@ SECTIONS = {
     "peak": compare_with_peak,
     "cold": cold_start,
     "long": long_documents,
+    "questions": questions,
+    "files": file_reading,
     "many": many_against_loop,
     "overhead": share_outside_graphs,
     "memory": memory_over_a_stream,
@@ -75,6 +79,7 @@ def run(arguments: argparse.Namespace) -> list[str]:
         bench = Bench(
             extractor,
             corpus,
+            paths,
             arguments.rounds,
             list(dict.fromkeys(arguments.peers)),
             arguments.checkpoint,

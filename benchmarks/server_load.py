@@ -72,10 +72,10 @@ async def read_answer(reader: asyncio.StreamReader) -> tuple[int, bytes]:
 
 
 @contextmanager
-def running_server(model: Path, threads: int) -> Iterator[tuple[int, int]]:
+def running_server(model: Path | None, threads: int) -> Iterator[tuple[int, int]]:
     """Its process id and its port."""
-    command = [sys.executable, "-m", "kse_edge", "serve", "--port", "0", "--model", str(model)]
-    command += ["--threads", str(threads)]
+    command = [sys.executable, "-m", "kse_edge", "serve", "--port", "0", "--threads", str(threads)]
+    command += ["--model", str(model)] if model else []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr is not None

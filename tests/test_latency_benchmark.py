@@ -11,6 +11,7 @@ import tiny
 
 SCRIPT = Path(__file__).parent.parent / "benchmarks" / "latency.py"
 TEXT = "新建的图书馆下月开放，藏书超过八十万册。馆内设有自习区，晚上十点才关门。凭证即可借阅。"
+SECTIONS = ["peers", "peak", "questions", "files", "many", "overhead"]
 
 
 @pytest.fixture
@@ -28,13 +29,13 @@ def run_benchmark(tmp_path, tiny_bundle):
 
 
 def test_reports_figures_and_the_peers_agree(run_benchmark, tmp_path):
-    done, results = run_benchmark("--only", "peers", "peak", "many", "overhead")
+    done, results = run_benchmark("--only", *SECTIONS)
 
     assert done.returncode == 0, done.stderr
     assert results["hardware"]["threads"] == 1
     assert {"python", "kse-edge", "torch"} <= results["versions"].keys()
     sections = results["sections"]
-    assert list(sections) == ["peers", "peak", "many", "overhead"]
+    assert list(sections) == SECTIONS
     for section in sections.values():
         assert section["rows"]
         assert f"## {section['title']}" in done.stdout
@@ -59,3 +60,16 @@ def test_fails_when_a_peer_computes_other_scores(run_benchmark, tmp_path):
     assert done.returncode == 1
     assert "transformers and kse-edge disagree" in done.stderr
     assert results["sections"]["peers"]["failures"]
+
+
+def test_times_every_interface_beside_another_release(tmp_path):
+    (tmp_path / "kse_edge").symlink_to(SCRIPT.parent.parent)
+    (tmp_path / "texts.jsonl").write_text(json.dumps({"text": TEXT}))
+    script = SCRIPT.with_name("against_release.py")
+
+    printed = subprocess.check_output([sys.executable, script, tmp_path, tmp_path / "texts.jsonl"])
+
+    rows = [line.split("|") for line in printed.decode().splitlines() if line.startswith("|")][2:]
+    names = ["extract", "extract_many", "command", "server,", "5"]
+    assert [row[1].split()[0] for row in rows] == names
+    assert all(float(row[4]) > 0 for row in rows)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Bench:
     cpu: Extractor
     corpus: Corpus
+    files: list[Path]  # the user's own, if any
     rounds: int
     peers: list[str]
     checkpoint: str | None  # the peers' weights; otherwise the bundle's own

@@ -54,7 +54,7 @@ def _compare_on(
     timings = interleave(calls, len(jobs), bench.rounds)
     gaps = _score_gaps(bench, jobs, contenders, timings)
     for each in contenders:
-        row = {"work": workload.name, "contender": each.name, **_latency(timings[each.name])}
+        row = {"work": workload.name, "contender": each.name, **timings[each.name].latency()}
         row |= _speedup(each, contenders, timings)
         if each.kind == "ours" and "speedup" in row:
             row |= at_least(row["speedup"], _target(bench, workload, each.device, contenders), "x")
@@ -71,15 +71,6 @@ def _job(bench: Bench, text: str, unit: Unit) -> Job:
 
 def _run(contender: Contender, jobs: Sequence[Job], index: int) -> object:
     return contender.run(jobs[index])
-
-
-def _latency(timings: Timings) -> Row:
-    return {
-        "calls": timings.calls,
-        "p50_ms": 1000 * timings.percentile(50),
-        "p95_ms": 1000 * timings.percentile(95),
-        "documents_per_s": timings.per_second(),
-    }
 
 
 def _speedup(contender: Contender, contenders: list[Contender], timings: dict[str, Timings]) -> Row:

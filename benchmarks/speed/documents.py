@@ -18,8 +18,10 @@ _HANZI = re.compile("[一-鿿]")
 # With the sentence that crosses the mark, these give LCSTS's mean length and a news article's.
 SHORT_CHARS = 85
 ARTICLE_CHARS = 1_075
+# A real document's mean length. The slowest peer needs seconds for it.
+DOCUMENT_CHARS = 5_000
 
-Size = Literal["short text", "full window", "your documents"]
+Size = Literal["short text", "full window", "long document", "your documents"]
 
 
 class Workload(NamedTuple):
@@ -67,6 +69,7 @@ def sample_corpus(extractor: Extractor) -> Corpus:
         Workload("short text", "clause", short),
         Workload("full window", "sentence", windows),
         Workload("full window", "clause", windows),
+        Workload("long document", "sentence", [_run_of(_sentences(articles), DOCUMENT_CHARS, 0)]),
     ]
     return Corpus(workloads, _sentences(articles))
 

@@ -14,7 +14,10 @@ class Operations(NamedTuple):
     attention: int  # activations by activations, always in fp32
 
 
-def count_operations(config: Mapping[str, Any], prompt: Tokens, window: Window) -> Operations:
+def count_operations(
+    config: Mapping[str, Any], prompt: Tokens, logits: int, window: Window
+) -> Operations:
+    """`logits` is the number of tokens that the softmax sums over."""
     width, heads_width = config["d_model"], config["num_heads"] * config["d_kv"]
     encoders, decoders = config["num_layers"], config["num_decoder_layers"]
     projection = width * heads_width
@@ -28,7 +31,7 @@ def count_operations(config: Mapping[str, Any], prompt: Tokens, window: Window) 
         encoders * tokens * (4 * projection + feed_forward)
         + decoders * tokens * 2 * projection
         + decoders * rows * (6 * projection + feed_forward)
-        + (1 + sum(lengths)) * width * config["vocab_size"]
+        + (1 + sum(lengths)) * width * logits
     )
     causal_pairs = _triangle(len(prompt)) + sum(len(prompt) * n + _triangle(n) for n in lengths)
     pairs = encoders * tokens**2 + decoders * (rows * tokens + causal_pairs)

@@ -23,8 +23,8 @@ _SECONDS_PER_SHAPE = 0.2
 
 def compare_with_peak(bench: Bench) -> Section:
     section = Section("Share of the cores' matmul peak")
-    if find_spec("onnx") is None:
-        section.notes.append("Skipped: it needs onnx.")
+    if not (find_spec("onnx") and find_spec("transformers")):
+        section.notes.append("Skipped: it needs the export extra.")
     elif bench.cpu.manifest.layout != "packed":
         section.notes.append("Skipped: operations are counted for packed bundles only.")
     else:
@@ -43,7 +43,8 @@ def _row(bench: Bench, workload: Workload, peaks: dict[Precision, float]) -> Row
     extractor, texts, unit = bench.cpu, workload.texts, workload.unit
     calls = {"ours": lambda index: extractor.extract(texts[index], unit=unit)}
     timings = interleave(calls, len(texts), bench.rounds)["ours"]
-    count = partial(count_operations, bench.config, extractor.manifest.template.decoder_prefix)
+    prompt = extractor.manifest.template.decoder_prefix
+    count = partial(count_operations, bench.config, prompt, _logits(bench))
     operations: dict[Precision, float] = {"int8": 0.0, "fp32": 0.0}
     for index in timings.seconds:
         for weights, attention in map(
@@ -60,6 +61,17 @@ def _row(bench: Bench, workload: Workload, peaks: dict[Precision, float]) -> Row
         "actual_ms": 1000 / timings.per_second(),
         "percent_of_peak": 100 * ideal * timings.per_second(),
     }
+
+
+def _logits(bench: Bench) -> int:
+    """Only a decoder that sums over a sample of the vocabulary puts the scored token into it."""
+    import onnx
+
+    from kse_edge.export.packed.normaliser import SAMPLE_SIZE
+
+    decoder = onnx.load(bench.cpu.folder / "decoder.onnx", load_external_data=False)
+    is_sampled = any(node.op_type == "ScatterElements" for node in decoder.graph.node)
+    return SAMPLE_SIZE + 1 if is_sampled else int(bench.config["vocab_size"])
 
 
 def _rate(bench: Bench, kind: Precision, shape: tuple[int, int, int]) -> float:

@@ -34,6 +34,14 @@ class Timings:
     def per_second(self) -> float:
         return len(self.seconds) / sum(map(self.typical, self.seconds))
 
+    def latency(self) -> dict[str, float]:
+        return {
+            "calls": self.calls,
+            "p50_ms": 1000 * self.percentile(50),
+            "p95_ms": 1000 * self.percentile(95),
+            "documents_per_s": self.per_second(),
+        }
+
     def speedup_over(self, other: "Timings") -> float:
         """On the items that both have run, as a slow contender may not reach them all."""
         shared = self.seconds.keys() & other.seconds.keys()

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,6 +98,14 @@ class Batcher:
 
     def _grid_fits(self, candidates: int, longest: int) -> bool:
         return candidates * (self.prompt_rows + longest) <= _CELLS_PER_ROW * self.max_rows
+
+
+def share_out(windows: Sequence[Sequence[Tokens]], workers: int) -> list[slice]:
+    """A run's windows, given by their candidates, in a share for each worker that is worth it."""
+    rows = sum(len(tokens) for candidates in windows for tokens in candidates)
+    count = max(1, min(workers, len(windows), rows // _MIN_PART_ROWS))
+    cuts = (len(windows) * share // count for share in range(count + 1))
+    return [slice(start, end) for start, end in pairwise(cuts)]
 
 
 def _gpu_limits(folder: Path, manifest: Manifest) -> tuple[int, int]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from kse_edge.runtime.arrays import Floats, Tokens
 from kse_edge.runtime.bundle.manifest import Manifest, Precision
-from kse_edge.runtime.engine.batches import Batcher
+from kse_edge.runtime.engine.batches import Batcher, share_out
 from kse_edge.runtime.engine.packing import pack_candidates, pack_windows
 from kse_edge.runtime.engine.sessions import Device, Graph
 from kse_edge.runtime.engine.workers import parallel_map
@@ -52,7 +52,8 @@ class PackedModel:
         batches = list(self._batcher.batches([windows[index] for index in order]))
         if self._is_small and 1 < self._workers <= len(batches) / _MIN_BATCHES_PER_THREAD:
             run = partial(self._run, encoder=self._single_threaded_encoder, workers=1)
-            scored = parallel_map(run, batches, self._workers)
+            # The shortest go last, so that no core waits long for the others.
+            scored = parallel_map(run, batches[::-1], self._workers)[::-1]
         else:
             scored = [self._run(batch, self._encoder, self._workers) for batch in batches]
         return _unsort(order, scored)
@@ -72,7 +73,14 @@ class PackedModel:
         groups = [window.candidates for window in windows]
         if len(groups) == 1:
             return [self._decode_in_parts(memory, groups[0], workers)]
-        return _cut(self._decode(memory, groups), [sum(map(len, group)) for group in groups])
+        shares = share_out(groups, workers)
+
+        def decode(share: slice) -> Floats:
+            own = memory if len(shares) == 1 else _rows_of(memory, share)
+            return self._decode(own, groups[share])
+
+        log_probs = np.concatenate(parallel_map(decode, shares, workers))
+        return _cut(log_probs, [sum(map(len, group)) for group in groups])
 
     def _decode_in_parts(
         self, memory: dict[str, Any], candidates: Sequence[Tokens], workers: int
@@ -88,6 +96,13 @@ class PackedModel:
 
     def _decode(self, memory: dict[str, Any], groups: Sequence[Sequence[Tokens]]) -> Floats:
         return self._decoder.run(memory | pack_candidates(self._prompt, groups)._asdict())
+
+
+def _rows_of(memory: dict[str, Any], windows: slice) -> dict[str, Any]:
+    return {
+        name: (value if isinstance(value, np.ndarray) else value.numpy())[windows]
+        for name, value in memory.items()
+    }
 
 
 def _cut(values: Floats, lengths: Sequence[int]) -> list[Floats]:
