@@ -157,3 +157,10 @@ def test_only_headline_pairs_are_rehearsed(tiny_checkpoint, monkeypatch):
     objective = RankObjective(checkpoint.model, checkpoint.preparer(), rehearse=True)
     assert sum(objective.losses([Pair(TEXT, "发布推迟")], Random(0))) < 1e-6
     assert sum(objective.losses([Pair(TEXT, "会议决定推迟发布。")], Random(0))) > 0.1
+
+
+def test_rehearsed_pairs_do_not_count_in_validation(tiny_checkpoint):
+    checkpoint = load_checkpoint(tiny_checkpoint)
+    objective = RankObjective(checkpoint.model, checkpoint.preparer(), rehearse=True)
+    taught = Pair(TEXT, "会议决定推迟发布。")
+    assert objective.validate([taught, Pair(TEXT, "发布推迟")]) == objective.validate([taught])

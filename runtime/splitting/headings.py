@@ -38,7 +38,8 @@ class Lines:
 class _Guess:
     def __init__(self, text: str, sentences: list[Sentence], bare: dict[int, str]) -> None:
         self._text, self._sentences, self._bare = text, sentences, bare
-        self._has_markup = any(each.kind == "heading" for each in sentences)
+        # A marked title alone does not show that the author marks sections too.
+        self._has_markup = len({each.paragraph for each in sentences if each.kind == "heading"}) > 1
 
     def bare_line(self, index: int, line: str) -> Kind:
         if kind := furniture_kind(line):

@@ -52,8 +52,8 @@ class RankObjective:
 
     def losses(self, lessons: Sequence[Lesson], rng: Random) -> Iterator[Tensor]:
         samples = self._sampler.samples(_of(Pair, lessons), rng, augment=True)
-        rehearsed = [each for each in samples if self._start and each.has_headline]
-        taught = [each for each in samples if not (self._start and each.has_headline)]
+        rehearsed = [each for each in samples if self._rehearses(each)]
+        taught = [each for each in samples if not self._rehearses(each)]
         passages = _exercises(partial(graded_sample, self._preparer, rng), _of(Passage, lessons))
         questions = _exercises(partial(question_sample, self._preparer, rng), _of(Asked, lessons))
         count = len(samples) + len(passages) + len(questions)
@@ -78,6 +78,8 @@ class RankObjective:
         """A pair is judged on its first window, as it stands."""
         rng = Random(0)
         samples = self._sampler.samples(_of(Pair, lessons), rng, augment=False)
+        # A rehearsed pair's labels are not taught, so they say nothing of a gain.
+        samples = [each for each in samples if not self._rehearses(each)] or samples
         passages = _exercises(partial(graded_sample, self._preparer, rng), _of(Passage, lessons))
         questions = _exercises(partial(question_sample, self._preparer, rng), _of(Asked, lessons))
         metrics = {
@@ -88,6 +90,9 @@ class RankObjective:
         if not metrics:
             raise ValueError("The model can read none of the held-out texts. Check --from.")
         return metrics
+
+    def _rehearses(self, sample: Sample) -> bool:
+        return self._start is not None and sample.has_headline
 
     def _measure(
         self, exercises: Sequence[Any], measures: Mapping[str, Callable[[Tensor, Any], Any]]
