@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from speed.asking import questions
-from speed.files import file_reading
 from speed.bench import Bench
 from speed.comparison import compare
 from speed.contention import watch_contention
 from speed.documents import sample_corpus, user_corpus
+from speed.files import file_reading
 from speed.machine import describe_machine, installed_versions, summarise
 from speed.memory import memory_over_a_stream
 from speed.overhead import share_outside_graphs

@@ -71,6 +71,16 @@ def test_windows_of_unlike_length_score_together_as_they_do_alone():
         np.testing.assert_array_equal(together, model.log_probs([window])[0])
 
 
+@pytest.mark.parametrize("threads", [2, 5])
+@pytest.mark.parametrize("count", [2, 3])
+def test_sharing_a_run_among_cores_changes_no_score(threads, count):
+    windows = [
+        Window([40 + n] * (9 + n), [[50 + n] * 20, [60] * (12 + n), [70] * 9]) for n in range(count)
+    ]
+    shared, alone = (Extractor.load(threads=n).model.log_probs(windows) for n in (threads, 1))
+    np.testing.assert_array_equal(np.concatenate(shared), np.concatenate(alone))
+
+
 def test_the_division_changes_no_score():
     candidates = ["馆", "开放", NOTICE] * 30
     whole = Extractor.load(threads=1)

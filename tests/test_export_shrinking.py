@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 import tiny
 import torch
@@ -14,6 +13,7 @@ from kse_edge import Extractor
 from kse_edge.export.bundling import export_bundle
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.packed import normaliser
+from kse_edge.export.packed.head import is_sampled
 from kse_edge.export.reference import reference_log_probs
 from kse_edge.export.training.commands import train_app
 from kse_edge.runtime.engine import packed
@@ -84,11 +84,6 @@ def bundle_with_sharpness(folder, monkeypatch, sharpness):
     return checkpoint, folder / "bundle"
 
 
-def is_sampled(bundle):
-    graph = onnx.load(bundle / "decoder.onnx", load_external_data=False).graph
-    return any(node.op_type == "ScatterElements" for node in graph.node)
-
-
 @pytest.mark.parametrize("graphs", ["cpu", "cuda"])
 def test_a_sample_gives_the_whole_softmax_for_drawn_and_other_tokens(tmp_path, monkeypatch, graphs):
     checkpoint, bundle = bundle_with_sharpness(tmp_path, monkeypatch, 0.3)
@@ -100,11 +95,11 @@ def test_a_sample_gives_the_whole_softmax_for_drawn_and_other_tokens(tmp_path, m
 
     [ours] = extractor.model.log_probs([window])
 
-    assert is_sampled(bundle)
+    assert is_sampled(bundle / "decoder.onnx")
     assert np.abs(ours - log_probs(checkpoint, window)).max() < 0.1
 
 
 def test_a_model_with_sharp_peaks_keeps_the_whole_softmax(tmp_path, monkeypatch):
     _, bundle = bundle_with_sharpness(tmp_path, monkeypatch, 5)
 
-    assert not is_sampled(bundle)
+    assert not is_sampled(bundle / "decoder.onnx")

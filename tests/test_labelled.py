@@ -96,7 +96,7 @@ def preparer(tiny_checkpoint):
 def test_a_long_document_teaches_from_all_through_it(preparer):
     text = "".join(f"第{number}号泵站今天运转正常。" for number in range(500))
     document = Labelled(text, [(0, 12)], questions=[Question("哪个泵站", [(0, 12)])])
-    *passages, asked = as_lessons(Dataset([Source([document])], [])).sources[0].examples
+    *passages, asked = as_lessons(Dataset([Source([document])], []), 512).sources[0].examples
     assert passages == [Passage(document, part, 6) for part in range(6)]
     assert asked == Asked(text, document.questions[0])
     tokens = preparer.prepare(text).tokens

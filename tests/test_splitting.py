@@ -228,6 +228,16 @@ def test_an_empty_line_is_not_a_finished_sentence():
     assert [is_terminated(line) for line in ("", "完", "完。[3]")] == [False, False, True]
 
 
+@pytest.mark.parametrize(("later", "kind"), [("paragraph", "heading"), ("heading", "aside")])
+def test_sections_are_guessed_unless_more_than_the_title_is_marked(later, kind):
+    lines = ["周报", "本周完成了迁移。", "风险", "磁盘快满了。", "下周扩容。"]
+    text = "\n\n".join(lines)
+    kinds = ["heading", "paragraph", "paragraph", "paragraph", later]
+    spans = [(text.index(line), text.index(line) + len(line)) for line in lines]
+    blocks = [Block(*span, each) for span, each in zip(spans, kinds, strict=True)]
+    assert split_document(Document(text, blocks))[2].kind == kind
+
+
 def test_markup_is_believed_over_a_guess():
     text = "我们决定推迟发布。\n\n回归测试\n\n下周再议。"
     blocks = [Block(0, 9, "heading", 2), Block(11, 15, "item", 1), Block(17, 22)]

@@ -1,12 +1,11 @@
 """Questions, on texts of every size."""
 
+from kse_edge import Extractor
 from speed.bench import Bench, our_name
 from speed.documents import ARTICLE_CHARS, DOCUMENT_CHARS
 from speed.processes import LONG_CHARS
 from speed.report import Section
 from speed.timing import Call, interleave
-
-from kse_edge import Extractor
 
 _PASSAGES, _PASSAGE_CHARS = 10, 500
 _QUESTION_CHARS = 16

@@ -6,11 +6,10 @@ from email.message import EmailMessage
 from importlib.util import find_spec
 from pathlib import Path
 
+from kse_edge.runtime.documents import load_document
 from speed.bench import Bench
 from speed.report import Row, Section
 from speed.timing import interleave
-
-from kse_edge.runtime.documents import load_document
 
 _PARAGRAPHS, _PARAGRAPH_CHARS = 60, 150
 

@@ -12,5 +12,7 @@ if __name__ == "__main__":
     lines = Path(path).read_bytes().splitlines()
     texts, extractor = [json.loads(line)["text"] for line in lines], Extractor.load()
     start = time.perf_counter()
-    list(extractor.extract_many(texts) if method == "extract_many" else map(extractor.extract, texts))
+    list(
+        extractor.extract_many(texts) if method == "extract_many" else map(extractor.extract, texts)
+    )
     print(time.perf_counter() - start)

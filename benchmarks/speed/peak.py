@@ -64,14 +64,11 @@ def _row(bench: Bench, workload: Workload, peaks: dict[Precision, float]) -> Row
 
 
 def _logits(bench: Bench) -> int:
-    """Only a decoder that sums over a sample of the vocabulary puts the scored token into it."""
-    import onnx
-
+    from kse_edge.export.packed.head import is_sampled
     from kse_edge.export.packed.normaliser import SAMPLE_SIZE
 
-    decoder = onnx.load(bench.cpu.folder / "decoder.onnx", load_external_data=False)
-    is_sampled = any(node.op_type == "ScatterElements" for node in decoder.graph.node)
-    return SAMPLE_SIZE + 1 if is_sampled else int(bench.config["vocab_size"])
+    sampled = is_sampled(bench.cpu.folder / "decoder.onnx")
+    return SAMPLE_SIZE + 1 if sampled else int(bench.config["vocab_size"])
 
 
 def _rate(bench: Bench, kind: Precision, shape: tuple[int, int, int]) -> float:

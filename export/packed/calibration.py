@@ -32,6 +32,12 @@ class InputStatistics:
         return (self._squares / self._rows).sqrt()
 
 
+def thinned(window: Window) -> Window:
+    """With some of its candidates, from all through it."""
+    tokens, candidates = window
+    return Window(tokens, candidates[:: 1 + len(candidates) // _CANDIDATES_PER_WINDOW])
+
+
 def observe_inputs(
     weights: T5Weights, template: Template, samples: Sequence[Window]
 ) -> dict[str, InputStatistics]:
@@ -43,9 +49,8 @@ def observe_inputs(
         statistics[name] = InputStatistics(module.in_features)
         hooks.append(module.register_forward_pre_hook(statistics[name]))
     try:
-        for tokens, candidates in samples:
-            spread = candidates[:: 1 + len(candidates) // _CANDIDATES_PER_WINDOW]
-            reference_log_probs(weights.model, template, Window(tokens, spread))
+        for window in samples:
+            reference_log_probs(weights.model, template, thinned(window))
     finally:
         for hook in hooks:
             hook.remove()

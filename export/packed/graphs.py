@@ -42,9 +42,7 @@ def build_encoder(ops: FloatArithmetic, max_length: int) -> None:
             graph.output(output, _memory_shape(ops), by_head)
 
 
-def build_decoder(
-    ops: FloatArithmetic, max_length: int, sample: VocabularySample | None
-) -> None:
+def build_decoder(ops: FloatArithmetic, max_length: int, sample: VocabularySample | None) -> None:
     """Returns the targets' log-probabilities, so that logits never leave the device."""
     graph, weights = ops.graph, ops.weights
     input_ids, candidate_rows, candidate_slots, window_rows, window_slots, targets = (

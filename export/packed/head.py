@@ -1,6 +1,9 @@
 """The log-softmax gather: from the decoder's last rows to the scored tokens' log-probabilities."""
 
+from pathlib import Path
+
 import numpy as np
+import onnx
 
 from kse_edge.export.packed.arithmetic import FloatArithmetic
 from kse_edge.export.packed.builder import GraphBuilder
@@ -20,6 +23,12 @@ def target_log_probs(
     else:
         log_probs = _among_sample(ops, ops.graph("GatherND", hidden, rows), ids, sample)
     return ops.graph("Reshape", log_probs, [-1])
+
+
+def is_sampled(decoder: Path) -> bool:
+    """Only a sample needs the scored token to be put into it."""
+    nodes = onnx.load(decoder, load_external_data=False).graph.node
+    return any(node.op_type == "ScatterElements" for node in nodes)
 
 
 def _among_all(ops: FloatArithmetic, hidden: str, rows: str, ids: str) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from kse_edge.export.packed.calibration import thinned
 from kse_edge.export.packed.t5 import T5Weights
 from kse_edge.export.reference import reference_log_probs
 from kse_edge.runtime.arrays import Floats, Ints
@@ -21,7 +22,6 @@ SAMPLE_SIZE = 2047  # with the scored token's column, a round number
 # The most that it may move a candidate's score, on average. int8 itself moves it about as far.
 TOLERANCE = 0.03
 _MIN_SAVING = 4
-_CANDIDATES_PER_WINDOW = 8
 
 
 class VocabularySample(NamedTuple):
@@ -51,11 +51,10 @@ def _predictions(
     weights: T5Weights, template: Template, windows: Sequence[Window]
 ) -> Iterator[Tensor]:
     """For some candidates of each window, [its tokens, vocabulary] probabilities."""
-    for tokens, candidates in windows:
+    for window in windows:
         logits: list[Tensor] = []
-        spread = candidates[:: 1 + len(candidates) // _CANDIDATES_PER_WINDOW]
         with weights.model.lm_head.register_forward_hook(partial(_keep_output, logits)):
-            reference_log_probs(weights.model, template, Window(tokens, spread))
+            reference_log_probs(weights.model, template, thinned(window))
         yield from (each[0, len(template.decoder_prefix) - 1 :].softmax(-1) for each in logits)
 
 

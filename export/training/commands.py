@@ -85,9 +85,10 @@ def rank(
         dropout = 0.1 if resolve_device(device) == "cuda" else 0.0
     plan = Plan(learning_rate, batch_size, epochs, steps, dropout, seed, device)
     sources = read_sources(data, text_field, summary_field, encoding, read_examples)
-    dataset = as_lessons(Dataset.split(sources, lambda each: each.text, held_out))
+    examples = Dataset.split(sources, lambda each: each.text, held_out)
     # The objective trains the mean log-probability, so the result must be scored by it.
     checkpoint = load_checkpoint(start, formula="log-probability", length_exponent=1.0)
+    dataset = as_lessons(examples, checkpoint.settings.window_tokens)
     objective = RankObjective(checkpoint.model, checkpoint.preparer(), train_embeddings, rehearse)
     options = {"objective": "rank", "train_embeddings": train_embeddings, "rehearse": rehearse}
     run_job(objective, checkpoint, dataset, plan, out, keep, options)
@@ -195,10 +196,10 @@ def shrink(
     from kse_edge.runtime.records.pairs import read_examples
 
     sources = read_sources(data, text_field, summary_field, encoding, read_examples)
-    lessons = as_lessons(Dataset(sources, [])).epoch(0, 0)[: shrink.MAX_EXAMPLES]
     with staged_folder(out) as folder:
         checkpoint = load_checkpoint(start)
-        shrink.shrink(checkpoint, lessons, width)
+        lessons = as_lessons(Dataset(sources, []), checkpoint.settings.window_tokens)
+        shrink.shrink(checkpoint, lessons.epoch(0, 0)[: shrink.MAX_EXAMPLES], width)
         checkpoint.save(folder)
 
 

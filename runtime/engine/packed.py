@@ -71,16 +71,15 @@ class PackedModel:
         memory = encoder.run_on_device(inputs._asdict())
         memory["padding_bias"] = inputs.padding_bias
         groups = [window.candidates for window in windows]
-        if len(groups) == 1:
-            return [self._decode_in_parts(memory, groups[0], workers)]
         shares = share_out(groups, workers)
 
-        def decode(share: slice) -> Floats:
-            own = memory if len(shares) == 1 else _rows_of(memory, share)
-            return self._decode(own, groups[share])
+        def decode(share: slice) -> list[Floats]:
+            own, owned = memory if len(shares) == 1 else _rows_of(memory, share), groups[share]
+            if len(owned) == 1:
+                return [self._decode_in_parts(own, owned[0], workers // len(shares))]
+            return _cut(self._decode(own, owned), [sum(map(len, group)) for group in owned])
 
-        log_probs = np.concatenate(parallel_map(decode, shares, workers))
-        return _cut(log_probs, [sum(map(len, group)) for group in groups])
+        return list(chain.from_iterable(parallel_map(decode, shares, workers)))
 
     def _decode_in_parts(
         self, memory: dict[str, Any], candidates: Sequence[Tokens], workers: int

@@ -1,7 +1,9 @@
 """Open and run ONNX graphs, with every setting explicit."""
 
+import contextlib
 import ctypes
 import functools
+import io
 import os
 import threading
 import weakref
@@ -85,7 +87,9 @@ def _share_one_arena(process: int) -> bool:
 
 
 def _create_session(path: Path, options: Any, provider: str | tuple[str, Any]) -> Any:
-    return onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
+    session = onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
+    session.disable_fallback()  # before 1.23, the argument is ignored
+    return session
 
 
 def _open_on_cuda(path: Path, options: Any) -> Any:
@@ -93,12 +97,15 @@ def _open_on_cuda(path: Path, options: Any) -> Any:
 
     cuda.prepare_cuda()
     options.log_severity_level = 4  # a failed run raises its error, and need not print it too
+    # Before 1.23, a provider that fails to load prints why, and the session opens on the CPU.
+    printed = io.StringIO()
     try:
-        session = _create_session(path, options, (cuda.CUDA_PROVIDER, cuda.CUDA_OPTIONS))
+        with contextlib.redirect_stdout(printed):
+            session = _create_session(path, options, (cuda.CUDA_PROVIDER, cuda.CUDA_OPTIONS))
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise cuda.load_failure(error) from error
     if cuda.CUDA_PROVIDER not in session.get_providers():
-        raise cuda.load_failure("its CUDA provider did not load")
+        raise cuda.load_failure(printed.getvalue() or "its CUDA provider did not load")
     return session
 
 

@@ -8,7 +8,7 @@ from kse_edge.runtime.arrays import Tokens
 from kse_edge.runtime.bundle.manifest import Template
 from kse_edge.runtime.bundle.settings import Settings
 
-# The encoder reads no more of one sentence, so that a run-on cannot crowd out its context.
+# The encoder reads no more of one sentence, so that a run-on takes one window at most.
 SENTENCE_TOKENS = 200
 
 

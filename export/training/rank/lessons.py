@@ -3,16 +3,16 @@
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from kse_edge.export.training.data import Dataset, Source
 from kse_edge.runtime.records.labelled import Labelled, Question
 from kse_edge.runtime.records.pairs import Pair
 
-# About a window of the default model, in Chinese or in English.
-_WINDOW_BYTES = 1000
-# A document gives all its windows up to this many, and then the root of this times their number.
-_WHOLE_WINDOWS = 8
+_BYTES_PER_TOKEN = 2000 / 512  # roughly, in Chinese or in English
+# A document gives all its windows up to this length, and then in proportion to its length's root.
+_WHOLE_BYTES = 8000
 
 Made = TypeVar("Made")
 
@@ -39,9 +39,10 @@ class Asked(NamedTuple):
 Lesson = Pair | Passage | Asked
 
 
-def as_lessons(data: Dataset[Pair | Labelled]) -> Dataset[Lesson]:
-    sources = [Source(_lessons(examples), weight) for examples, weight in data.sources]
-    return Dataset(sources, _lessons(data.held_out))
+def as_lessons(data: Dataset[Pair | Labelled], window_tokens: int) -> Dataset[Lesson]:
+    divide = partial(_lessons, window_tokens * _BYTES_PER_TOKEN)
+    sources = [Source(divide(examples), weight) for examples, weight in data.sources]
+    return Dataset(sources, divide(data.held_out))
 
 
 def skipping_unreadable(make: Callable[[Any], Made], lessons: Iterable[Lesson]) -> Iterator[Made]:
@@ -53,15 +54,15 @@ def skipping_unreadable(make: Callable[[Any], Made], lessons: Iterable[Lesson]) 
             logger.warning("Skipped the text that starts %r: %s", lesson.text[:30], error)
 
 
-def _lessons(examples: Sequence[Pair | Labelled]) -> list[Lesson]:
+def _lessons(window_bytes: float, examples: Sequence[Pair | Labelled]) -> list[Lesson]:
     lessons: list[Lesson] = []
     for example in examples:
         if isinstance(example, Pair):
             lessons.append(example)
             continue
         if example.top:
-            windows = len(example.text.encode(errors="replace")) / _WINDOW_BYTES
-            parts = math.ceil(min(windows, math.sqrt(_WHOLE_WINDOWS * windows)))
+            size = len(example.text.encode(errors="replace"))
+            parts = math.ceil(min(size, math.sqrt(_WHOLE_BYTES * size)) / window_bytes)
             lessons += [Passage(example, part, parts) for part in range(parts)]
         lessons += [Asked(example.text, each) for each in example.questions if each.answers]
     return lessons
