@@ -13,7 +13,7 @@ from kse_edge.cli import app
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.training.data import Dataset, Source
 from kse_edge.export.training.rank.graded import GradedSample, graded_loss, graded_sample
-from kse_edge.export.training.rank.lessons import Asked, Passage, as_lessons
+from kse_edge.export.training.rank.lessons import Asked, Passage, as_lessons, kind_of
 from kse_edge.export.training.rank.questions import question_sample
 from kse_edge.runtime.evaluation.labels import acceptance_and_junk
 from kse_edge.runtime.records.labelled import Grade, Labelled, Question
@@ -93,6 +93,13 @@ def preparer(tiny_checkpoint):
     return load_checkpoint(tiny_checkpoint, window_tokens=64, context_tokens=8).preparer()
 
 
+def test_each_kind_is_held_out_in_proportion_to_its_weight():
+    pairs = [Pair(f"新闻{n}。", "标题") for n in range(2000)]
+    graded = [Labelled(f"报告{n}。", [(0, 3)]) for n in range(30)]
+    data = Dataset.split([Source(pairs, 0.005), Source(graded)], lambda x: x.text, 8, kind_of)
+    assert [isinstance(each, Pair) for each in data.held_out] == [True] * 2 + [False] * 6
+
+
 def test_a_long_document_teaches_from_all_through_it(preparer):
     text = "".join(f"第{number}号泵站今天运转正常。" for number in range(500))
     document = Labelled(text, [(0, 12)], questions=[Question("哪个泵站", [(0, 12)])])
@@ -128,3 +135,5 @@ def test_one_run_learns_from_grades_questions_and_pairs(tiny_checkpoint, tmp_pat
     report = json.loads((tmp_path / "out" / "training.json").read_bytes())
     for name in ("loss", "graded loss", "question loss"):
         assert report["after"][name] < report["before"][name]
+    losses = [report["after"][name] for name in ("loss", "graded loss", "question loss")]
+    assert min(losses) < report["after"]["mean loss"] < max(losses)

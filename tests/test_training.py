@@ -112,6 +112,8 @@ def test_training_that_did_not_help_says_so_and_keeps_the_start(command, tiny_ch
         for each in (tiny_checkpoint, tmp_path / "best", tmp_path / "last")
     )
     torch.testing.assert_close(best, start, rtol=0, atol=0)
+    spared = load_file(tmp_path / "best" / "last" / "model.safetensors")
+    torch.testing.assert_close(spared, last, rtol=0, atol=0)
     assert not torch.equal(last["lm_head.weight"], start["lm_head.weight"])
 
 

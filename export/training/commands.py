@@ -77,7 +77,7 @@ def rank(
         from kse_edge.export.training.data import Dataset, read_sources
         from kse_edge.export.training.hardware import resolve_device
         from kse_edge.export.training.job import run_job
-        from kse_edge.export.training.rank.lessons import as_lessons
+        from kse_edge.export.training.rank.lessons import as_lessons, kind_of
         from kse_edge.export.training.rank.objective import RankObjective
     from kse_edge.runtime.records.pairs import read_examples
 
@@ -85,7 +85,7 @@ def rank(
         dropout = 0.1 if resolve_device(device) == "cuda" else 0.0
     plan = Plan(learning_rate, batch_size, epochs, steps, dropout, seed, device)
     sources = read_sources(data, text_field, summary_field, encoding, read_examples)
-    examples = Dataset.split(sources, lambda each: each.text, held_out)
+    examples = Dataset.split(sources, lambda each: each.text, held_out, kind_of)
     # The objective trains the mean log-probability, so the result must be scored by it.
     checkpoint = load_checkpoint(start, formula="log-probability", length_exponent=1.0)
     dataset = as_lessons(examples, checkpoint.settings.window_tokens)

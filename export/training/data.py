@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from random import Random
@@ -37,8 +38,12 @@ class Dataset(Generic[Example]):
         sources: Sequence[Source[Example]],
         text_of: Callable[[Example], str],
         held_out: int | None = None,
+        kind_of: Callable[[Example], Hashable] = type,
     ) -> Self:
-        """Hold texts out by their hash: whatever the seed, and with every copy of them."""
+        """Hold texts out by their hash: whatever the seed, and with every copy of them.
+
+        Each kind of example gets its share of an epoch, so that validation mirrors training.
+        """
         by_text = {text_of(each): each for source in sources for each in source.examples}
         fewest, most = HELD_OUT_BOUNDS
         if held_out is None:
@@ -50,12 +55,22 @@ class Dataset(Generic[Example]):
                 f"The data has {len(by_text)} usable distinct texts, too few to hold out "
                 f"{held_out} and train on the rest. Give at least {held_out + fewest}."
             )
-        chosen = {text: by_text[text] for text in sorted(by_text, key=_digest)[:held_out]}
+        kinds: defaultdict[Hashable, dict[str, Example]] = defaultdict(dict)
+        shares: defaultdict[Hashable, float] = defaultdict(float)
+        for examples, weight in sources:
+            for each in examples:
+                kinds[kind_of(each)][text_of(each)] = each
+                shares[kind_of(each)] += weight
+        held: list[Example] = []
+        for kind, own in kinds.items():
+            wanted = math.ceil(held_out * (shares[kind] / sum(shares.values())))
+            held += [own[text] for text in sorted(own, key=_digest)[: min(wanted, len(own) - 1)]]
+        chosen = set(map(text_of, held))
         rest = [
             Source([each for each in examples if text_of(each) not in chosen], weight)
             for examples, weight in sources
         ]
-        return cls(rest, list(chosen.values()))
+        return cls(rest, held)
 
     @property
     def epoch_size(self) -> int:

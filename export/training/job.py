@@ -4,7 +4,8 @@ import hashlib
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict
+from copy import deepcopy
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from kse_edge.export.checkpoint import Checkpoint
@@ -16,6 +17,7 @@ from kse_edge.export.training.state import StateFile
 from kse_edge.export.training.validation import total_loss
 
 REPORT_FILE = "training.json"
+LAST_FOLDER = "last"
 
 
 def run_job(
@@ -40,13 +42,23 @@ def run_job(
     state = StateFile(out.with_name(f"{out.name}.resume"), identity)
     sizes = f"{data.epoch_size:,} examples an epoch, {len(data.held_out):,} held out."
     print(sizes, file=sys.stderr)
-    report = train(objective, data, plan, state, keep)
+    # A few held-out texts can mislead, so hours of training are never thrown away on their word.
+    last: list[Checkpoint] = []
+
+    def copy_last() -> None:
+        last.append(replace(checkpoint, model=deepcopy(checkpoint.model)))
+
+    report = train(objective, data, plan, state, keep, copy_last)
     with staged_folder(out) as folder:
         checkpoint.save(folder)
+        for each in last:
+            each.save(folder / LAST_FOLDER)
         record = {**identity, "held_out": len(data.held_out), **asdict(report)}
         (folder / REPORT_FILE).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     state.remove()
     print(_verdict(report, out), file=sys.stderr)
+    if last:
+        print(f"The weights of the last step are in {out / LAST_FOLDER}.", file=sys.stderr)
     return report
 
 

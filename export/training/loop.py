@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from random import Random
@@ -55,11 +55,12 @@ def train(
     plan: Plan,
     state: StateFile | None = None,
     keep: Keep = "last",
+    before_going_back: Callable[[], object] = lambda: None,
 ) -> Report:
     """Train `objective.model`, resuming from `state` if it exists. The model ends on the CPU.
 
     With `keep="best"` it ends with the weights that had the lowest held-out loss, which may be
-    those that it started with.
+    those that it started with. `before_going_back` is called while it still has the last ones.
     """
     trainer = _Trainer(objective, plan)
     steps = plan.steps or math.ceil(plan.epochs * data.steps_per_epoch(plan.batch_size))
@@ -98,6 +99,7 @@ def train(
     print(check(), file=sys.stderr)
     kept_step = history.best_step if keep == "best" else steps
     if kept_step != steps:
+        before_going_back()
         trainer.load(history.best_weights)
     after = history.figures[kept_step]
     print(f"Held out, after:  {describe(after)} (step {kept_step})", file=sys.stderr)

@@ -9,6 +9,8 @@ from torch import Tensor
 Metrics = dict[str, float]
 Weights = Mapping[str, Tensor]
 
+# Over all the held-out examples, where they are of several kinds.
+MEAN_LOSS = "mean loss"
 _MOST_CHECKS = 10
 # Validating an example costs a third of training on it, so checks add at most about 7% to a run.
 _TRAINED_PER_VALIDATED = 5
@@ -33,8 +35,9 @@ class History:
 
 
 def total_loss(metrics: Metrics) -> float:
-    """The sum of the figures whose names end in `loss`."""
+    """The mean loss, or else the sum of the figures whose names end in `loss`."""
     total = sum(value for name, value in metrics.items() if name.endswith("loss"))
+    total = metrics.get(MEAN_LOSS, total)
     return math.inf if math.isnan(total) else total
 
 

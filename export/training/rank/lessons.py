@@ -39,6 +39,13 @@ class Asked(NamedTuple):
 Lesson = Pair | Passage | Asked
 
 
+def kind_of(example: Pair | Labelled) -> tuple[bool, ...]:
+    """Which of the three losses it teaches."""
+    if isinstance(example, Pair):
+        return ()
+    return bool(example.top), bool(example.questions)
+
+
 def as_lessons(data: Dataset[Pair | Labelled], window_tokens: int) -> Dataset[Lesson]:
     divide = partial(_lessons, window_tokens * _BYTES_PER_TOKEN)
     sources = [Source(divide(examples), weight) for examples, weight in data.sources]

@@ -25,6 +25,7 @@ from kse_edge.export.training.rank.questions import (
     question_sample,
 )
 from kse_edge.export.training.rank.samples import Sample, Sampler
+from kse_edge.export.training.validation import MEAN_LOSS
 from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.tokens.preparation import Preparer
 
@@ -89,6 +90,10 @@ class RankObjective:
         }
         if not metrics:
             raise ValueError("The model can read none of the held-out texts. Check --from.")
+        kinds = {"loss": samples, "graded loss": passages, "question loss": questions}
+        losses = [metrics[name] for name, own in kinds.items() for _ in own]
+        if sum(map(bool, kinds.values())) > 1:
+            metrics[MEAN_LOSS] = fmean(losses)
         return metrics
 
     def _rehearses(self, sample: Sample) -> bool:
