@@ -13,7 +13,7 @@ from kse_edge import Extractor
 from kse_edge.export.bundling import export_bundle
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.packed import normaliser
-from kse_edge.export.packed.head import is_sampled
+from kse_edge.export.packed.head import sample_size
 from kse_edge.export.reference import reference_log_probs
 from kse_edge.export.training.commands import train_app
 from kse_edge.runtime.engine import packed
@@ -77,7 +77,7 @@ def bundle_with_sharpness(folder, monkeypatch, sharpness):
     def sharpen(model):
         model.decoder.final_layer_norm.weight.mul_(sharpness)
 
-    monkeypatch.setattr(normaliser, "SAMPLE_SIZE", 1023)
+    monkeypatch.setattr(normaliser, "SAMPLE_SIZES", (3, 1023))
     checkpoint = edited_t5(folder, "1.0", sharpen)
     monkeypatch.setattr("kse_edge.export.verification.Comparison.fault", lambda *_: None)
     export_bundle(checkpoint, folder / "bundle", precision="int8")
@@ -95,11 +95,11 @@ def test_a_sample_gives_the_whole_softmax_for_drawn_and_other_tokens(tmp_path, m
 
     [ours] = extractor.model.log_probs([window])
 
-    assert is_sampled(bundle / "decoder.onnx")
+    assert sample_size(bundle / "decoder.onnx") == 1023
     assert np.abs(ours - log_probs(checkpoint, window)).max() < 0.1
 
 
 def test_a_model_with_sharp_peaks_keeps_the_whole_softmax(tmp_path, monkeypatch):
     _, bundle = bundle_with_sharpness(tmp_path, monkeypatch, 5)
 
-    assert not is_sampled(bundle / "decoder.onnx")
+    assert sample_size(bundle / "decoder.onnx") is None

@@ -64,11 +64,9 @@ def _row(bench: Bench, workload: Workload, peaks: dict[Precision, float]) -> Row
 
 
 def _logits(bench: Bench) -> int:
-    from kse_edge.export.packed.head import is_sampled
-    from kse_edge.export.packed.normaliser import SAMPLE_SIZE
+    from kse_edge.export.packed.head import sample_size
 
-    sampled = is_sampled(bench.cpu.folder / "decoder.onnx")
-    return SAMPLE_SIZE + 1 if sampled else int(bench.config["vocab_size"])
+    return sample_size(bench.cpu.folder / "decoder.onnx") or int(bench.config["vocab_size"])
 
 
 def _rate(bench: Bench, kind: Precision, shape: tuple[int, int, int]) -> float:

@@ -25,10 +25,11 @@ def target_log_probs(
     return ops.graph("Reshape", log_probs, [-1])
 
 
-def is_sampled(decoder: Path) -> bool:
-    """Only a sample needs the scored token to be put into it."""
-    nodes = onnx.load(decoder, load_external_data=False).graph.node
-    return any(node.op_type == "ScatterElements" for node in nodes)
+def sample_size(decoder: Path) -> int | None:
+    """None for the whole vocabulary. A sample's ids are the only constant that is scattered."""
+    graph = onnx.load(decoder, load_external_data=False).graph
+    scattered = {node.input[1] for node in graph.node if node.op_type == "ScatterElements"}
+    return next((each.dims[0] for each in graph.initializer if each.name in scattered), None)
 
 
 def _among_all(ops: FloatArithmetic, hidden: str, rows: str, ids: str) -> str:

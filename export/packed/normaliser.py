@@ -18,7 +18,7 @@ from kse_edge.runtime.arrays import Floats, Ints
 from kse_edge.runtime.bundle.manifest import Template
 from kse_edge.runtime.tokens.windows import Window
 
-SAMPLE_SIZE = 2047  # with the scored token's column, a round number
+SAMPLE_SIZES = (2047, 3071, 4095)  # with the scored token's column, round numbers
 # The most that it may move a candidate's score, on average. int8 itself moves it about as far.
 TOLERANCE = 0.03
 _MIN_SAVING = 4
@@ -32,19 +32,20 @@ class VocabularySample(NamedTuple):
 def sample_vocabulary(
     weights: T5Weights, template: Template, windows: Sequence[Window]
 ) -> VocabularySample | None:
-    """A sample drawn from half the windows, if it is accurate on the other half."""
-    vocabulary = len(weights[weights.head])
-    if not weights.tied or vocabulary < _MIN_SAVING * SAMPLE_SIZE or len(windows) < 2:
+    """The smallest sample, drawn from half the windows, that is accurate on the other half."""
+    sizes = [size for size in SAMPLE_SIZES if _MIN_SAVING * size <= len(weights[weights.head])]
+    if not weights.tied or not sizes or len(windows) < 2:
         return None
     mass = sum(each.sum(0) for each in _predictions(weights, template, windows[0::2]))
-    ids, counts = _draw(torch.as_tensor(mass))
+    samples = [_draw(torch.as_tensor(mass), size) for size in sizes]
     errors = [
-        (each[:, ids] @ counts).log().mean().abs()
+        [float((each[:, ids] @ counts).log().mean().abs()) for ids, counts in samples]
         for each in _predictions(weights, template, windows[1::2])
     ]
-    if not torch.stack(errors).mean() <= TOLERANCE:
-        return None
-    return VocabularySample(ids.numpy(), counts.log().numpy())
+    for (ids, counts), error in zip(samples, torch.tensor(errors).mean(0), strict=True):
+        if error <= TOLERANCE:
+            return VocabularySample(ids.numpy(), counts.log().numpy())
+    return None
 
 
 def _predictions(
@@ -62,13 +63,13 @@ def _keep_output(outputs: list[Tensor], module: object, inputs: object, output: 
     outputs.append(output)
 
 
-def _draw(mass: Tensor) -> tuple[Tensor, Tensor]:
+def _draw(mass: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """The likeliest tokens for certain, then others at even steps of mass, and their weights."""
     mass, ids = mass.double().sort(descending=True, stable=True)
     from_here = mass.flip(0).cumsum(0).flip(0)
-    steps = from_here[:SAMPLE_SIZE] / torch.arange(SAMPLE_SIZE, 0, -1)
-    certain = min(int((mass[:SAMPLE_SIZE] > steps).sum()), SAMPLE_SIZE - 1)
-    marks = (torch.arange(SAMPLE_SIZE - certain) + 0.5) * steps[certain]
+    steps = from_here[:size] / torch.arange(size, 0, -1)
+    certain = min(int((mass[:size] > steps).sum()), size - 1)
+    marks = (torch.arange(size - certain) + 0.5) * steps[certain]
     drawn = certain + torch.searchsorted(mass[certain:].cumsum(0), marks)
     places = torch.cat([torch.arange(certain), drawn])
     return ids[places], (steps[certain] / mass[places]).clamp(min=1).float()

@@ -18,8 +18,6 @@ from kse_edge.runtime.tokens.preparation import Preparer
 from kse_edge.runtime.tokens.windows import Window
 
 MAX_EXAMPLES = 300
-# A neuron's worth depends on which others stay, so they go in several rounds.
-_ROUNDS = 8
 _RIDGE = 0.01
 # With fewer sample tokens for each neuron, the fit would follow their accidents.
 _MIN_TOKENS_PER_NEURON = 4
@@ -71,18 +69,22 @@ def _observe(
 
 
 def _narrow(layer: Any, moments: Tensor, width: int) -> None:
-    """Drop the neurons that the others can best stand in for, by least squares."""
+    """Drop the neurons that the others can best stand in for, by least squares.
+
+    They go one at a time, because each of two twins is needless only while the other stays.
+    """
     count = len(moments)
-    moments = moments.double() + _RIDGE * moments.diag().mean() * torch.eye(count)
-    wanted = layer.wo.weight.double() @ moments
-    kept = torch.arange(count)
-    for remaining in reversed(range(_ROUNDS)):
-        inverse = moments[kept][:, kept].inverse()
-        loss_without = (wanted[:, kept] @ inverse).square().sum(0) / inverse.diag()
-        kept = kept[loss_without.topk(width + (count - width) * remaining // _ROUNDS).indices]
-    output = wanted[:, kept] @ moments[kept][:, kept].inverse()
+    inverse = (moments.double() + _RIDGE * moments.diag().mean() * torch.eye(count)).inverse()
+    output, kept = layer.wo.weight.double(), torch.ones(count, dtype=torch.bool)
+    for _ in range(count - width):
+        loss_without = output.square().sum(0) / inverse.diag()
+        dropped = int(loss_without.where(kept, torch.inf).argmin())
+        stand_ins = inverse[dropped] / inverse[dropped, dropped]
+        for matrix in (output, inverse):
+            matrix.addr_(matrix[:, dropped].clone(), stand_ins, alpha=-1)
+        kept[dropped] = False
     for linear in layer.children():
         if isinstance(linear, nn.Linear):
-            weight = output.float() if linear is layer.wo else linear.weight[kept]
+            weight = output[:, kept].float() if linear is layer.wo else linear.weight[kept]
             linear.weight = nn.Parameter(weight.contiguous())
             linear.out_features, linear.in_features = weight.shape
