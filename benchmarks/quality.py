@@ -14,10 +14,9 @@ from typing import Annotated, Any
 import typer
 from baselines.choices import DEFAULT_ENCODER, TRAINED, Baseline, Builder
 
-from kse_edge import Extractor
 from kse_edge.runtime.evaluation import commands as shared
 from kse_edge.runtime.evaluation.measures import DEFAULT_BUDGET, Measure
-from kse_edge.runtime.evaluation.rankers import Model, Ranker
+from kse_edge.runtime.evaluation.rankers import Ranker, load_models
 from kse_edge.runtime.evaluation.report import markdown_table, print_results, with_interval
 from kse_edge.runtime.evaluation.study import Result, read_sets, run_study
 from kse_edge.runtime.output import console
@@ -63,10 +62,7 @@ def main(
         "encoding": encoding,
     }
     sets = read_sets(paths, budgets or [DEFAULT_BUDGET], limit, **reading)
-    rankers: dict[str, Ranker] = {}
-    for name in models or ["default"]:
-        bundle = None if name == "default" else name
-        rankers[f"model {name}"] = Model(Extractor.load(bundle, threads=threads, formula=formula))
+    rankers: dict[str, Ranker] = {**load_models(models or [None], threads=threads, formula=formula)}
     training_pairs = list(islice(read_pairs(train, **reading), train_limit)) if train else []
     builder = Builder(encoder, training_pairs, seed)
     rankers |= {str(baseline): builder.build(baseline) for baseline in baselines}

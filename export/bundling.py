@@ -10,6 +10,7 @@ from transformers import PretrainedConfig, PreTrainedTokenizerFast
 
 from kse_edge.export.checkpoint import Checkpoint, load_checkpoint, load_prompting, make_preparer
 from kse_edge.export.packed import supports_packed, write_packed
+from kse_edge.export.packed.head import sample_size
 from kse_edge.export.quiet import quiet_libraries
 from kse_edge.export.reference import reference_log_probs
 from kse_edge.export.sample_windows import sample_windows
@@ -23,6 +24,7 @@ from kse_edge.runtime.bundle.locating import locate_bundle
 from kse_edge.runtime.bundle.manifest import Layout, Manifest, Precision, Template, folder_checksums
 from kse_edge.runtime.bundle.settings import Settings
 from kse_edge.runtime.checks import check_choice
+from kse_edge.runtime.engine.packed import graph_files
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,11 @@ def _export(
     if not np.isfinite(np.concatenate(expected)).all():
         raise ValueError("This checkpoint's scores are not finite: its weights are damaged.")
 
-    def attempt(precision: Precision) -> tuple[Exported, str | None]:
+    def attempt(precision: Precision, may_sample: bool = False) -> tuple[Exported, str | None]:
+        for path in list(stage.iterdir()):
+            path.unlink()
         if layout == "packed":
-            write_packed(model, stage, precision, template, settings, calibration)
+            write_packed(model, stage, precision, template, settings, calibration, may_sample)
         else:
             write_standard(model, stage)
         _describe(stage, layout, precision, model.config, checkpoint.tokenizer, settings, template)
@@ -105,10 +109,11 @@ def _export(
         exported = Exported(layout, precision, comparison.largest, agreement=comparison.agreement)
         return exported, comparison.fault(precision)
 
-    exported, fault = attempt(precision or ("int8" if layout == "packed" else "fp32"))
-    if fault and precision is None and exported.precision == "int8":
-        for path in list(stage.iterdir()):
-            path.unlink()
+    first = precision or ("int8" if layout == "packed" else "fp32")
+    exported, fault = attempt(first, may_sample=True)
+    if fault and first == "int8" and sample_size(stage / graph_files(first, "cpu")[1]):
+        exported, fault = attempt(first)
+    if fault and precision is None and first == "int8":
         int8_fault = fault
         exported, fault = attempt("fp32")
         exported = replace(exported, int8_fault=int8_fault)

@@ -165,3 +165,8 @@ def test_a_failure_is_told_briefly(machine, error, build, said):
     message = str(cuda.load_failure(error))
     assert said in message
     assert len(message) < 400
+
+
+def test_a_build_that_does_not_name_its_cuda_gets_the_drivers_remedy(machine):
+    machine(12040, "")
+    assert str(cuda.load_failure("libcudnn is absent")).endswith("'.[cuda12]'")

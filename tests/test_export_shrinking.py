@@ -103,3 +103,13 @@ def test_a_model_with_sharp_peaks_keeps_the_whole_softmax(tmp_path, monkeypatch)
     _, bundle = bundle_with_sharpness(tmp_path, monkeypatch, 5)
 
     assert sample_size(bundle / "decoder.onnx") is None
+
+
+def test_a_sample_that_spoils_int8_is_given_up_before_int8_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(normaliser, "SAMPLE_SIZES", (3,))
+    monkeypatch.setattr(normaliser, "TOLERANCE", np.inf)
+
+    exported = export_bundle(tiny.write_t5(tmp_path / "plain", "1.0"), tmp_path / "bundle")
+
+    assert exported.precision == "int8"
+    assert sample_size(tmp_path / "bundle" / "decoder.onnx") is None

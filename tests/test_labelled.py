@@ -100,6 +100,13 @@ def test_each_kind_is_held_out_in_proportion_to_its_weight():
     assert [isinstance(each, Pair) for each in data.held_out] == [True] * 2 + [False] * 6
 
 
+def test_a_few_marked_documents_among_many_pairs_are_mostly_trained_on():
+    pairs = [Pair(f"新闻{n}。", "标题") for n in range(5000)]
+    graded = [Labelled(f"报告{n}。", [(0, 3)]) for n in range(100)]
+    data = Dataset.split([Source(pairs, 0.01), Source(graded)], lambda x: x.text, None, kind_of)
+    assert len(data.sources[1].examples) == 95
+
+
 def test_a_long_document_teaches_from_all_through_it(preparer):
     text = "".join(f"第{number}号泵站今天运转正常。" for number in range(500))
     document = Labelled(text, [(0, 12)], questions=[Question("哪个泵站", [(0, 12)])])

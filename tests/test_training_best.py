@@ -9,7 +9,7 @@ from kse_edge.export.training.data import Dataset, Source
 from kse_edge.export.training.loop import train
 from kse_edge.export.training.plan import Plan
 from kse_edge.export.training.state import StateFile
-from kse_edge.export.training.validation import History, steps_between_checks
+from kse_edge.export.training.validation import History, steps_between_checks, total_loss
 
 DATA = Dataset([Source(range(20))], [20, 21])
 PLAN = Plan(learning_rate=0.1, batch_size=10, steps=10, device="cpu")
@@ -69,3 +69,9 @@ def test_a_loss_that_is_not_a_number_is_never_the_best():
 def test_checks_are_few_and_small_beside_the_training():
     assert steps_between_checks(steps=24_000, batch_size=192, held_out=500) == 2400
     assert steps_between_checks(steps=18, batch_size=32, held_out=64) == 10
+
+
+def test_a_total_is_not_added_to_its_own_parts():
+    assert total_loss({"loss": 2.2, "span loss": 2, "headline loss": 3}) == 2.2
+    assert total_loss({"loss": 3, "graded loss": 1, "mean loss": 1.5}) == 1.5
+    assert total_loss({"span loss": 2, "headline loss": 3, "accuracy": 1}) == 5

@@ -9,9 +9,11 @@ import torch
 from kse_edge.export.checkpoint import load_checkpoint
 from kse_edge.export.training.packed_t5 import token_log_probs
 from kse_edge.export.training.rank.labels import KEY_RELEVANCE, label_sentences, relevance
+from kse_edge.export.training.rank.lessons import Passage
 from kse_edge.export.training.rank.loss import rehearsal_loss
 from kse_edge.export.training.rank.objective import RankObjective
 from kse_edge.export.training.rank.samples import Sample, Sampler
+from kse_edge.runtime.records.labelled import Labelled
 from kse_edge.runtime.records.pairs import Pair
 from kse_edge.runtime.tokens.windows import Window
 
@@ -159,8 +161,14 @@ def test_only_headline_pairs_are_rehearsed(tiny_checkpoint, monkeypatch):
     assert sum(objective.losses([Pair(TEXT, "会议决定推迟发布。")], Random(0))) > 0.1
 
 
-def test_rehearsed_pairs_do_not_count_in_validation(tiny_checkpoint):
+@pytest.mark.parametrize(
+    "taught", [Pair(TEXT, "会议决定推迟发布。"), Passage(Labelled(TEXT, [(0, 7)]), 0, 1)]
+)
+def test_rehearsed_pairs_do_not_count_in_validation(tiny_checkpoint, taught):
     checkpoint = load_checkpoint(tiny_checkpoint)
     objective = RankObjective(checkpoint.model, checkpoint.preparer(), rehearse=True)
-    taught = Pair(TEXT, "会议决定推迟发布。")
-    assert objective.validate([taught, Pair(TEXT, "发布推迟")]) == objective.validate([taught])
+    mixed, alone = (
+        objective.validate([taught, Pair(TEXT, "发布推迟")]),
+        objective.validate([taught]),
+    )
+    assert mixed == alone

@@ -1,7 +1,6 @@
 """How often an answer survives when ten passages are cut to a fifth."""
 
 import random
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -21,7 +20,7 @@ SHARE = 0.2
 
 
 def kept_answers(extractor: Extractor, sets: Sequence[QuestionSet]) -> Section:
-    methods = {"kse-edge": extractor.compress, "bm25": _compress_by_bm25}
+    methods = {"kse-edge": extractor.compress, "bm25": partial(_compress_by_bm25, extractor)}
     rows = []
     for each in sets:
         outcomes = defaultdict(list)
@@ -48,8 +47,10 @@ def _share_of(chars: int) -> int:
     return max(1, int(SHARE * chars))
 
 
-def _compress_by_bm25(query: str, passages: list[str], max_chars: int) -> list[list[KeySentence]]:
+def _compress_by_bm25(
+    extractor: Extractor, query: str, passages: list[str], max_chars: int
+) -> list[list[KeySentence]]:
     pool = Pool(passages)
-    matches = Matches(query, pool.candidates.texts, partial(unicodedata.normalize, "NFKC"))
+    matches = Matches(query, pool.candidates.texts, extractor.preparer.tokenizer.fold)
     scored = Scored(pool.candidates, matches.bm25().tolist(), prose_first=False)
     return pool.share_out(Ranking(scored), Budget(max_chars=max_chars))

@@ -30,13 +30,14 @@ def write_packed(
     template: Template,
     settings: Settings,
     samples: Sequence[Window],
+    may_sample: bool,
 ) -> None:
-    """`samples` calibrate int8."""
+    """`samples` calibrate int8. With `may_sample`, its softmax may sum over fewer tokens."""
     weights = T5Weights(model)
     arithmetic: dict[Device, Callable[[GraphBuilder, T5Weights], FloatArithmetic]]
     sample = None
     if precision == "int8":
-        sample = sample_vocabulary(weights, template, samples)
+        sample = sample_vocabulary(weights, template, samples) if may_sample else None
         matrices = quantize(weights, observe_inputs(weights, template, samples))
         arithmetic = {
             "cpu": partial(IntegerArithmetic, matrices=matrices),

@@ -17,6 +17,7 @@ from kse_edge.runtime.splitting.blocks import MAX_TEXT_CHARS
 Example = TypeVar("Example")
 
 # The default held-out share is 5%, within these bounds.
+_HELD_OUT_ONE_IN = 20
 HELD_OUT_BOUNDS = (2, 500)
 
 
@@ -46,8 +47,10 @@ class Dataset(Generic[Example]):
         """
         by_text = {text_of(each): each for source in sources for each in source.examples}
         fewest, most = HELD_OUT_BOUNDS
+        # By default, a small but heavily weighted kind keeps most of its texts for training.
+        one_in = 1 if held_out else _HELD_OUT_ONE_IN
         if held_out is None:
-            held_out = min(max(len(by_text) // 20, fewest), most)
+            held_out = min(max(len(by_text) // one_in, fewest), most)
         if held_out < fewest:
             raise ValueError(f"Hold out at least {fewest} texts, not {held_out}.")
         if len(by_text) < held_out + fewest:
@@ -63,8 +66,9 @@ class Dataset(Generic[Example]):
                 shares[kind_of(each)] += weight
         held: list[Example] = []
         for kind, own in kinds.items():
-            wanted = math.ceil(held_out * (shares[kind] / sum(shares.values())))
-            held += [own[text] for text in sorted(own, key=_digest)[: min(wanted, len(own) - 1)]]
+            wanted = math.ceil(round(held_out * shares[kind] / sum(shares.values()), 6))
+            spare = min(max(len(own) // one_in, fewest), len(own) - 1)
+            held += [own[text] for text in sorted(own, key=_digest)[: min(wanted, spare)]]
         chosen = set(map(text_of, held))
         rest = [
             Source([each for each in examples if text_of(each) not in chosen], weight)

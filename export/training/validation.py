@@ -35,9 +35,9 @@ class History:
 
 
 def total_loss(metrics: Metrics) -> float:
-    """The mean loss, or else the sum of the figures whose names end in `loss`."""
+    """`mean loss`, or else `loss`, or else the sum of the figures whose names end in `loss`."""
     total = sum(value for name, value in metrics.items() if name.endswith("loss"))
-    total = metrics.get(MEAN_LOSS, total)
+    total = metrics.get(MEAN_LOSS, metrics.get("loss", total))
     return math.inf if math.isnan(total) else total
 
 

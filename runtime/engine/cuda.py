@@ -38,10 +38,8 @@ def prepare_cuda() -> None:
                 "the CPU build of onnxruntime hides onnxruntime-gpu. "
                 f"Run: pip install --force-reinstall --no-deps onnxruntime-gpu=={version}"
             )
-        # No build for CUDA 13 runs on Python 3.10.
-        is_old = (driver and driver < (13, 0)) or sys.version_info < (3, 11)
         raise CudaUnavailableError(
-            f"onnxruntime-gpu is not installed. Run {_install(12 if is_old else 13)}"
+            f"onnxruntime-gpu is not installed. Run {_install(_suitable_cuda())}"
         )
     if not driver:
         raise CudaUnavailableError(
@@ -68,7 +66,7 @@ def load_failure(detail: object) -> CudaUnavailableError:
     cause = found[0] if found else message.rpartition("Status Message: ")[2]
     return CudaUnavailableError(
         f"onnxruntime could not start on the GPU ({textwrap.shorten(cause, _CAUSE_CHARS)}). "
-        f"If a CUDA library is missing, run {_install(_build_cuda())}"
+        f"If a CUDA library is missing, run {_install(_build_cuda() or _suitable_cuda())}"
     )
 
 
@@ -79,6 +77,12 @@ def _old_driver(driver: tuple[int, int], needed: int) -> CudaUnavailableError:
         f"the NVIDIA driver supports CUDA {driver[0]}.{driver[1]}, and this onnxruntime-gpu needs "
         f"CUDA {needed}. Update the driver{release}.{other}"
     )
+
+
+def _suitable_cuda() -> int:
+    driver = _driver_cuda()
+    # No build for CUDA 13 runs on Python 3.10.
+    return 12 if (driver and driver < (13, 0)) or sys.version_info < (3, 11) else 13
 
 
 def _install(cuda: int) -> str:

@@ -79,10 +79,12 @@ class RankObjective:
         """A pair is judged on its first window, as it stands."""
         rng = Random(0)
         samples = self._sampler.samples(_of(Pair, lessons), rng, augment=False)
-        # A rehearsed pair's labels are not taught, so they say nothing of a gain.
-        samples = [each for each in samples if not self._rehearses(each)] or samples
         passages = _exercises(partial(graded_sample, self._preparer, rng), _of(Passage, lessons))
         questions = _exercises(partial(question_sample, self._preparer, rng), _of(Asked, lessons))
+        # A rehearsed pair's labels are not taught, so they say nothing of a gain.
+        taught = [each for each in samples if not self._rehearses(each)]
+        if taught or passages or questions:
+            samples = taught
         metrics = {
             **self._measure(samples, {"loss": window_loss, "first choice's relevance": _relevance}),
             **self._measure(passages, {"graded loss": graded_loss}),
