@@ -37,12 +37,12 @@ from kse_edge.runtime.records.pairs import read_examples
 from kse_edge.runtime.splitting.units import units
 
 GROUPS = {
-    "likelihood": "likelihood",
+    "likelihood": "likelihood best_nearby",
+    "best nearby": "best_nearby",
     "form": "length short stop digit context stop_share context_share",
     "place": "offset offset_if_long lead near_end opens_paragraph paragraph_size",
     "topic": "centrality like_opening like_headings like_previous introduces "
     "word_recurrence phrase_recurrence opening_recurrence",
-    "rarity table": "rarity",
     "wording table": "wording",
     "genre table": "genre",
 }

@@ -25,7 +25,7 @@ def edit_manifest(bundle, **changes):
 
 def test_the_default_bundle_is_small_and_holds_its_weights_once():
     sizes = sorted(path.stat().st_size for path in DEFAULT_BUNDLE.iterdir())
-    assert sum(sizes) < 32_000_000
+    assert sum(sizes) < 22_000_000
     assert sum(sizes[:-1]) < 1_500_000
 
 

@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -192,7 +193,9 @@ def test_numbers_that_json_lacks_do_not_reach_the_output():
 def test_each_piped_record_is_answered_before_the_next_arrives(header):
     command = [*COMMAND, "extract", "--text-field", "t", "--threads", "1"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    with subprocess.Popen(command, **pipes) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, **pipes, preexec_fn=heed_ctrl_c) as process:
         process.stdin.write(header.encode())
         for sentence in SENTENCES[:3]:
             process.stdin.write(f"{sentence if header else json.dumps({'t': sentence})}\n".encode())

@@ -83,8 +83,8 @@ def test_a_first_fit_needs_a_background(tiny_bundle, tmp_path):
     [
         lambda step: step["sums"]["gate"].update(genre="high"),
         lambda step: step["sums"].pop("gate"),
-        lambda step: step["tables"].update(rarity="AAAA"),
-        lambda step: step["tables"].update(rarity="?"),
+        lambda step: step["tables"].update(wording="AAAA"),
+        lambda step: step["tables"].update(wording="?"),
         lambda step: step["tables"].pop("genre"),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 
 from kse_edge import Extractor
 from kse_edge.runtime.bundle.settings import Settings
+from kse_edge.runtime.ranking.choosing import best_nearby
 from kse_edge.runtime.ranking.features import Flattened, describe
 from kse_edge.runtime.ranking.priors import apply_priors, measure_centralities
 from kse_edge.runtime.ranking.terms import Terms
@@ -51,7 +52,7 @@ def test_no_feature_grows_with_a_long_document(extractor):
     def extremes(count):
         text = "".join(f"{NOTICE[n % 6][:-1]}，编号{n * 7919}。\n" for n in range(count))
         prepared = extractor.preparer.prepare(text)
-        features = describe(prepared.candidates, Flattened.of(prepared.tokens), np.ones(16384))
+        features = describe(prepared.candidates, Flattened.of(prepared.tokens))
         return {name: np.abs(values).max() for name, values in features.items()}
 
     shorter, longer = extremes(1500), extremes(15_000)
@@ -61,7 +62,7 @@ def test_no_feature_grows_with_a_long_document(extractor):
 def test_the_terms_of_a_document_match_a_dense_matrix():
     tokens = [[1, 2, 2], [], [2, 3], [3, 4, 1]]
     ids, rows, _ = Flattened.of(tokens)
-    terms = Terms(ids, rows, np.ones(len(ids)), len(tokens))
+    terms = Terms(ids, rows, len(tokens))
     held = np.array([[term in each for term in (1, 2, 3, 4)] for each in tokens])
     dense = held * np.log(5 / held.sum(axis=0))
     dense /= np.linalg.norm(dense, axis=1, keepdims=True) + 1e-12
@@ -142,3 +143,8 @@ def test_a_short_first_choice_is_not_chosen_again_behind_other_words(extractor):
 def test_junk_stays_out_of_the_top_three(extractor, junk):
     for lines in ([junk, *NOTICE], [*NOTICE, junk]):
         assert set(top_three(extractor, lines)) <= set(NOTICE)
+
+
+def test_a_good_sentence_lifts_only_its_neighbours():
+    likelihoods = np.array([-5] + [-9] * 8 + [-7], np.float32)
+    assert best_nearby(likelihoods).tolist() == [-5] * 5 + [-7] * 5

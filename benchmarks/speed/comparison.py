@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from kse_edge.export import verification
+from kse_edge.export.verification import Comparison
 from kse_edge.runtime.tokens.request import Unit
 from speed.bench import Bench, our_name
 from speed.contenders import Contender, Job, gather_contenders
@@ -12,9 +13,8 @@ from speed.peers import LABELS
 from speed.report import Row, Section, at_least
 from speed.timing import Timings, interleave
 
-# How far a candidate's mean log-probability may move: for each side that rounds to int8, and
-# between floats, of which a GPU's TF32 is the coarsest.
-INT8_TOLERANCE = 0.15
+# How far candidates' mean log-probabilities may move between floats, of which a GPU's TF32 is the
+# coarsest. int8 is judged as export judges it, on average.
 FLOAT_TOLERANCE = 0.02
 
 _DEFAULT_MODEL_TARGETS = {
@@ -38,8 +38,8 @@ def compare(bench: Bench) -> Section:
     section.notes += [
         "Speedup: kse-edge over that row, on the same device and documents. In kse-edge's own "
         "row it is over the fastest model peer.",
-        "Score gap: the largest difference from kse-edge on the CPU in a candidate's mean "
-        f"log-probability. Peers have {weights}.",
+        "Score gap: the largest and the mean difference from kse-edge on the CPU in a "
+        f"candidate's mean log-probability. Peers have {weights}.",
         "kse-edge is timed from text to sentences, and model peers from tokens to scores. "
         "Rankers without a model split the text their own way.",
     ]
@@ -59,7 +59,7 @@ def _compare_on(
         if each.kind == "ours" and "speedup" in row:
             row |= at_least(row["speedup"], _target(bench, workload, each.device, contenders), "x")
         if each.name in gaps:
-            row["score_gap"] = gaps[each.name]
+            row["score_gap"], row["mean_score_gap"], _ = gaps[each.name]
             section.failures += _disagreement(contenders[0], each, gaps[each.name], workload)
         section.rows.append(row)
     section.notes.append(_describe(workload, jobs))
@@ -97,7 +97,7 @@ def _target(
 
 def _score_gaps(
     bench: Bench, jobs: list[Job], contenders: list[Contender], timings: dict[str, Timings]
-) -> dict[str, float]:
+) -> dict[str, Comparison]:
     """A peer is judged by what its timed calls returned."""
     results = {each.name: timings[each.name].results for each in contenders if each.kind == "peer"}
     for extractor in bench.extractors:
@@ -105,16 +105,20 @@ def _score_gaps(
         results[our_name(extractor)] = dict(enumerate(log_probs))
     ours = results.pop(our_name(bench.cpu))
     return {
-        name: max(
-            verification.compare(jobs[index].windows, ours[index], theirs[index]).largest
-            for index in theirs
+        name: verification.compare(
+            [window for index in theirs for window in jobs[index].windows],
+            *([each for index in theirs for each in side[index]] for side in (ours, theirs)),
         )
         for name, theirs in results.items()
     }
 
 
-def _disagreement(ours: Contender, other: Contender, gap: float, workload: Workload) -> list[str]:
-    tolerance = max(FLOAT_TOLERANCE, INT8_TOLERANCE * (ours.int8 + other.int8))
+def _disagreement(
+    ours: Contender, other: Contender, comparison: Comparison, workload: Workload
+) -> list[str]:
+    gap, tolerance = comparison.largest, FLOAT_TOLERANCE
+    if int8_sides := ours.int8 + other.int8:
+        gap, tolerance = comparison.mean, int8_sides * verification.INT8_MEAN_TOLERANCE
     if gap <= tolerance:
         return []
     return [

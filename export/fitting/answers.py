@@ -25,7 +25,8 @@ _POOLED_PASSAGES, _POOLED_CHARS = 5, 3000
 _ODDS_WEIGHT = 0.5
 ANSWER_FEATURES = [
     *["text_odds", "gain", "gain_behind", "read"],
-    *["bm25", "bm25_share", "held_in_passage", "length", "candidates", "context"],
+    *["bm25", "bm25_share", "bm25_rank", "held_in_passage"],
+    *["first", "length", "candidates", "context"],
 ]
 
 

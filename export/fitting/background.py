@@ -40,30 +40,26 @@ def read_texts(preparer: Preparer, examples: Iterable[Pair | Labelled]) -> list[
 def learn_background(
     texts: Sequence[Text], vocabulary_size: int, without: Collection[str] = ()
 ) -> Fitted:
-    """The three tables and the `text` sum, `without` some of the tables or features."""
+    """The two tables and the `text` sum, `without` some of the tables or features."""
     graded = [each for each in texts if isinstance(each.example, Labelled)]
     if not graded:
         raise ValueError("The --background files hold no graded document.")
-    rarity = np.ones(vocabulary_size, np.float32)
-    if "rarity" not in without:
-        ids = np.concatenate([np.unique(each.tokens.ids) for each in graded])
-        rarity[:] = np.log((len(graded) + 1) / (np.bincount(ids, None, vocabulary_size) + 1)) + 0.1
-    cases = [_acceptance(each, rarity) for each in graded]
+    cases = [_acceptance(each) for each in graded]
     names = [name for name in feature_names(cases[0].features) if name not in without]
     bags = [] if "wording" in without else [sentence_bags(each.tokens) for each in graded]
     text, wording = _regress(cases, names, bags, vocabulary_size, _WORDING_PULL)
-    genre = np.zeros_like(rarity)
+    genre = np.zeros_like(wording)
     if len(graded) < len(texts):
         bags = [genre_bag(each.tokens) for each in texts]
         _, genre = _regress(_genres(texts, len(graded)), [], bags, vocabulary_size, _GENRE_PULL)
-    tables = {"rarity": rarity, "wording": wording, "genre": genre}
+    tables = {"wording": wording, "genre": genre}
     return Fitted({"text": text}, {name: encode_table(each) for name, each in tables.items()})
 
 
-def _acceptance(read: Text, rarity: Floats) -> Case:
+def _acceptance(read: Text) -> Case:
     assert isinstance(read.example, Labelled)
     accepted = np.array(read.example.grade(read.candidates.spans)) >= Grade.GOOD
-    features = describe(read.candidates, read.tokens, rarity)
+    features = describe(read.candidates, read.tokens)
     weight = (USUAL_SENTENCES / len(accepted)) ** 0.5
     return Case(features, accepted.astype(float), odds_weight=weight)
 

@@ -20,7 +20,7 @@ from kse_edge.runtime.tokens.preparation import Prepared
 
 # Graded documents are few, so their sum has little freedom: the background has fitted the rest.
 FEATURES = {
-    "general": ["likelihood", "text_odds"],
+    "general": ["likelihood", "best_nearby", "text_odds"],
     "headline": [
         *["likelihood", "text_odds", "length", "short", "stop", "context"],
         *["lead", "offset", "offset_if_long", "opens_paragraph"],

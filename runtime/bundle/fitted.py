@@ -16,7 +16,7 @@ Weights = Mapping[str, float]
 TABLE_STEP = 1 / 16
 # The sums and the tables that each step needs.
 PARTS = {
-    "choosing": (("text", "general", "headline", "gate"), ("rarity", "wording", "genre")),
+    "choosing": (("text", "general", "headline", "gate"), ("wording", "genre")),
     "answering": (("text", "answer"), ()),
 }
 

@@ -12,6 +12,8 @@ from kse_edge.runtime.tokens.candidates import Candidates
 
 # A document's genre shows in this many of its first tokens.
 _GENRE_TOKENS = 600
+# Key sentences come in clusters, about this many candidates to either side.
+_NEARBY = 4
 
 
 class Bag(NamedTuple):
@@ -36,22 +38,29 @@ def genre_bag(tokens: Flattened) -> Bag:
     return Bag(ids, np.zeros_like(ids), np.full(len(ids), (len(ids) + 20) ** -0.5))
 
 
+def best_nearby(likelihoods: Floats) -> Doubles:
+    count = len(likelihoods)
+    places = np.arange(-_NEARBY, _NEARBY + 1)[:, None] + np.arange(count)
+    return np.asarray(likelihoods.take(places, mode="clip").max(0), np.float64)
+
+
 class Chooser:
     """Blends two sums: one for documents at large, and one for those that a headline sums up."""
 
     def __init__(self, fitted: Fitted) -> None:
         self._sums = fitted.sums
-        self._rarity, self._wording, self._genre = map(fitted.table, ("rarity", "wording", "genre"))
+        self._wording, self._genre = fitted.table("wording"), fitted.table("genre")
 
     def features(
         self, candidates: Candidates, tokens: Sequence[Tokens], likelihoods: Floats
     ) -> Features:
         flat = Flattened.of(tokens)
-        features = describe(candidates, flat, self._rarity)
+        features = describe(candidates, flat)
         wording = sentence_bags(flat).total(self._wording, len(tokens))
         features["text_odds"] = wording + weighted_sum(self._sums["text"], features)
         features["genre"] = float(genre_bag(flat).total(self._genre, 1)[0])
         features["likelihood"] = likelihoods.astype(np.float64)
+        features["best_nearby"] = best_nearby(likelihoods)
         return features
 
     def logits(self, features: Features) -> Doubles:

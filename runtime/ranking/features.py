@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kse_edge.runtime.arrays import Doubles, Floats, Ints, Tokens, Truths
+from kse_edge.runtime.arrays import Doubles, Ints, Tokens, Truths
 from kse_edge.runtime.bundle.fitted import Weights
 from kse_edge.runtime.compat import Self
 from kse_edge.runtime.ranking.terms import Terms
@@ -45,14 +45,14 @@ def weighted_sum(weights: Weights, features: Mapping[str, Doubles | float]) -> D
         ) from None
 
 
-def describe(candidates: Candidates, tokens: Flattened, rarity: Floats) -> Features:
-    """There must be a candidate. `rarity` has each token's inverse document frequency."""
+def describe(candidates: Candidates, tokens: Flattened) -> Features:
+    """There must be a candidate."""
     is_context = np.array([span.heading for span in candidates.spans])
     return {
         "constant": 1.0,
         **_form(candidates, tokens.lengths, is_context),
         **_place(candidates, tokens.lengths * ~is_context),
-        **_topic(candidates, tokens, rarity),
+        **_topic(candidates, tokens),
     }
 
 
@@ -88,17 +88,13 @@ def _place(candidates: Candidates, prose_lengths: Ints) -> Features:
     }
 
 
-def _topic(candidates: Candidates, tokens: Flattened, rarity: Floats) -> Features:
+def _topic(candidates: Candidates, tokens: Flattened) -> Features:
     ids, rows, lengths = tokens
-    count, sizes, rarities = len(lengths), np.maximum(lengths, 1), rarity[ids]
-    words = Terms(ids, rows, rarities, count)
+    count, sizes = len(lengths), np.maximum(lengths, 1)
+    words = Terms(ids, rows, count)
     joined = rows[1:] == rows[:-1]
-    pairs = Terms(
-        (ids[:-1] * len(rarity) + ids[1:])[joined],
-        rows[1:][joined],
-        (rarities[:-1] + rarities[1:])[joined],
-        count,
-    )
+    pair_ids = ids[:-1] * (ids.max(initial=0) + 1) + ids[1:]
+    pairs = Terms(pair_ids[joined], rows[1:][joined], count)
     in_opening = lengths.cumsum() - lengths < _OPENING
     is_heading = np.array([each.kind == "heading" for each in candidates.sentences])
     centrality = words.likeness(np.ones(count, bool))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kse_edge.runtime.arrays import Doubles, Floats, Ints, Truths
+from kse_edge.runtime.arrays import Doubles, Ints, Truths
 
 _TINY = 1e-9
 
@@ -10,8 +10,8 @@ _TINY = 1e-9
 class Terms:
     """One entry for each distinct term of each candidate, sorted by term and then by candidate."""
 
-    def __init__(self, terms: Ints, rows: Ints, rarities: Floats, count: int) -> None:
-        """`terms`, `rows` and `rarities` describe every occurrence. There are `count` rows."""
+    def __init__(self, terms: Ints, rows: Ints, count: int) -> None:
+        """`terms` and `rows` describe every occurrence. There are `count` rows."""
         keys = terms * count + rows
         order = keys.argsort()
         order = order[_starts(keys[order])]
@@ -19,7 +19,7 @@ class Terms:
         self._is_first = _starts(terms[order])
         self._terms = self._is_first.cumsum() - 1
         self._holders = np.bincount(self._terms)[self._terms]
-        weights = np.log((count + 1) / self._holders) * rarities[order]
+        weights = np.log((count + 1) / self._holders)
         self._weights = weights / np.sqrt(self._by_row(weights**2) + _TINY)[self._rows]
 
     def likeness(self, to: Truths) -> Doubles:
