@@ -92,9 +92,13 @@ class RankObjective:
         }
         if not metrics:
             raise ValueError("The model can read none of the held-out texts. Check --from.")
-        kinds = {"loss": samples, "graded loss": passages, "question loss": questions}
-        losses = [metrics[name] for name, own in kinds.items() for _ in own]
-        if sum(map(bool, kinds.values())) > 1:
+        counts = {
+            "loss": len(samples),
+            "graded loss": len(passages),
+            "question loss": len(questions),
+        }
+        losses = [metrics[name] for name, count in counts.items() for _ in range(count)]
+        if sum(map(bool, counts.values())) > 1:
             metrics[MEAN_LOSS] = fmean(losses)
         return metrics
 
