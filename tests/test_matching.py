@@ -30,6 +30,20 @@ def test_forms_of_one_word_match(asked, written):
     assert held.tolist() == pytest.approx([0, 1])
 
 
+@pytest.mark.parametrize(
+    ("asked", "is_name"),
+    [
+        ("What did WHO say?", True),
+        ("WHO说了什么", True),
+        ("Who said?", False),
+        ("WHO SAID?", False),
+    ],
+)
+def test_who_counts_only_as_a_name(asked, is_name):
+    held = Matches(asked, ["The WHO agreed.", "The UN agreed."], str).held()
+    assert (held[0] > held[1]) == is_name
+
+
 def test_neighbours_count_within_a_passage_only():
     def clues(*passages):
         found = find_clues("refund days", Pool(passages).candidates, str)

@@ -24,6 +24,8 @@ _QUESTION_WORD = re.compile(
     r"为?什么样?|[怎咋]么?[样办]?|如何|哪(?!吒)[一个些里儿种]*|多少|[谁啥呢]|吗(?!啡)"
     r"|\b(?:what|which|whom?|whose|when|where|why|how(?: many| much)?|d(?:o|oes|id))\b"
 )
+# The one question word that is also a name, where the rest is not in capitals too.
+_NAMES_THE_WHO = re.compile(f"(?s)(?=.*[a-z{HAN}]).*(?<![A-Za-z])WHO(?![A-Za-z])").match
 
 
 class Matches:
@@ -38,6 +40,8 @@ class Matches:
         asked, *texts = _searchable([query, *sentences], fold)
         self._lengths = np.array([len(text) for text in texts])
         whole, ends, patterns = "".join(texts), self._lengths.cumsum(), _patterns(asked)
+        if _NAMES_THE_WHO(query):
+            patterns[_word_pattern("who")] = asked.find(" who ")
         keys = [
             term * len(texts) + ends.searchsorted(_positions(pattern, whole), "right")
             for term, pattern in enumerate(patterns)
