@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from kse_edge.export import verification
-from kse_edge.export.verification import Comparison
 from kse_edge.runtime.tokens.request import Unit
 from speed.bench import Bench, our_name
 from speed.contenders import Contender, Job, gather_contenders
@@ -97,7 +96,7 @@ def _target(
 
 def _score_gaps(
     bench: Bench, jobs: list[Job], contenders: list[Contender], timings: dict[str, Timings]
-) -> dict[str, Comparison]:
+) -> dict[str, verification.Comparison]:
     """A peer is judged by what its timed calls returned."""
     results = {each.name: timings[each.name].results for each in contenders if each.kind == "peer"}
     for extractor in bench.extractors:
@@ -114,7 +113,7 @@ def _score_gaps(
 
 
 def _disagreement(
-    ours: Contender, other: Contender, comparison: Comparison, workload: Workload
+    ours: Contender, other: Contender, comparison: verification.Comparison, workload: Workload
 ) -> list[str]:
     gap, tolerance = comparison.largest, FLOAT_TOLERANCE
     if int8_sides := ours.int8 + other.int8:

@@ -31,7 +31,6 @@ class CudaUnavailableError(OSError):
 
 
 def prepare_cuda() -> None:
-    driver = _driver_cuda()
     if CUDA_PROVIDER not in onnxruntime.get_available_providers():
         if version := _installed_version("onnxruntime-gpu"):
             raise CudaUnavailableError(
@@ -41,6 +40,7 @@ def prepare_cuda() -> None:
         raise CudaUnavailableError(
             f"onnxruntime-gpu is not installed. Run {_install(_suitable_cuda())}"
         )
+    driver = _driver_cuda()
     if not driver:
         raise CudaUnavailableError(
             "no NVIDIA GPU or driver was found. Check nvidia-smi, or use the cpu provider."
